@@ -1,0 +1,60 @@
+# Builds out of the tree, and only what has changed.
+# shellcheck disable=SC2154 # ./dev and setup.bash set the folders
+
+# logged NAME COMMAND...: shows COMMAND's output only if it fails.
+logged() {
+	"${@:2}" >"$build/$1.log" 2>&1 </dev/null && return
+	tail -n 60 "$build/$1.log" >&2
+	die "$1 failed: all its output is in $build/$1.log"
+}
+
+run_make() {
+	make -C "$build" --no-print-directory "$@"
+}
+
+make_quietly() {
+	logged make run_make --silent --jobs "$(nproc)" LIBTOOLFLAGS=--silent "$@"
+}
+
+# Autotools write into the source tree, which several build folders may share.
+configure_build() {
+	local arguments=("$top/configure" --prefix="$prefix" --with-slurm-source="$slurm_source" --enable-werror)
+	{
+		flock 9
+		[[ -x $top/configure && -e $top/Makefile.in ]] || logged autoreconf autoreconf --install "$top"
+		if [[ ! -e $build/Makefile || $(cat "$build/configured" 2>/dev/null) != "${arguments[*]}" ]]; then
+			say "configuring in $build"
+			logged configure env --chdir="$build" "${arguments[@]}"
+			make_quietly clean
+			echo "${arguments[*]}" >"$build/configured"
+		fi
+		make_quietly Makefile
+	} 9<"$top"
+}
+
+build_product() {
+	configure_build
+	say "building"
+	make_quietly install
+}
+
+is_up_to_date() {
+	local input
+	for input in "${@:2}"; do
+		[[ $1 -nt $input ]] || return
+	done
+}
+
+# Builds each MPI test program once for each library that is here.
+build_mpi_programs() {
+	local folder=$top/testsuite/cluster mpi source program
+	for mpi in "${MPIS[@]}"; do
+		mpi_is_present "$mpi" || continue
+		mkdir -p "$(mpi_programs "$mpi")"
+		for source in "$folder"/mpi/*.c; do
+			program=$(mpi_programs "$mpi")/$(basename "$source" .c)
+			is_up_to_date "$program" "$source" "$folder"/mpi/*.h "$folder/harness/mpi.bash" ||
+				mpi_compile "$mpi" "$source" "$program" || die "cannot build $source for $mpi"
+		done
+	done
+}

@@ -1,0 +1,163 @@
+# Installs what ./dev needs and the machine lacks.
+# shellcheck disable=SC2154 # ./dev sets the folders
+
+# What needs it, Debian's package, and how to find it on another distribution:
+# a command, a pkg-config module (.pc) or a header (.h).
+requirements() {
+	cat <<-'EOT'
+		build gcc gcc
+		build libc6-dev stdio.h
+		build make make
+		build autoconf autoreconf
+		build automake automake
+		build libtool libtoolize
+		build pkgconf pkg-config
+		build dpkg-dev -
+		build iproute2 ip
+		build procps pkill
+		build munge munged
+		build slurmctld slurmctld
+		build slurmd slurmd
+		build slurm-client srun
+		build libslurm-dev slurm/slurm.h
+		build libpmi2-0-dev slurm/pmi2.h
+		build libpmi2-0 -
+		build libpmix-dev pmix.pc
+		build libfabric-dev libfabric.pc
+		build libsodium-dev libsodium.pc
+		build libhwloc-dev hwloc.pc
+		build libevent-dev libevent_core.pc
+		build libseccomp-dev libseccomp.pc
+		build uthash-dev uthash.h
+		build check check.pc
+		build openmpi-bin -
+		build libopenmpi-dev ompi-c.pc
+		test mpich -
+		test libmpich-dev -
+		test bats bats
+		test nftables nft
+		lint libmpich-dev -
+		lint git git
+		lint clang-format clang-format
+		lint clang-tidy clang-tidy
+		lint shellcheck shellcheck
+	EOT
+}
+
+on_debian() {
+	grep -qx 'ID=debian' /etc/os-release 2>/dev/null
+}
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+can_find() {
+	case $1 in
+	-) true ;;
+	*.pc) pkg-config --exists "${1%.pc}" ;;
+	*.h) gcc -E -include "$1" - </dev/null ;;
+	*) command -v "$1" ;;
+	esac >/dev/null 2>&1
+}
+
+missing_packages() {
+	local purpose package sign
+	while read -r purpose package sign; do
+		[[ " $* " == *" $purpose "* ]] || continue
+		if on_debian; then
+			is_installed "$package" || echo "$package"
+		else
+			can_find "$sign" || echo "$sign (Debian's $package)"
+		fi
+	done < <(requirements) | sort -u
+}
+
+# The sandbox starts its own daemons: those of packages that we added stay off.
+stop_daemons() {
+	local package
+	for package; do
+		[[ $package =~ ^(munge|slurmd|slurmctld)$ ]] || continue
+		as_root invoke-rc.d --quiet "$package" stop || true
+		as_root update-rc.d "$package" disable
+	done
+}
+
+install_packages() {
+	local missing
+	mapfile -t missing < <(missing_packages "$@")
+	((${#missing[@]})) || return 0
+	on_debian || die "please install what provides:$(printf '\n  %s' "${missing[@]}")"
+	say "installing with apt: ${missing[*]}"
+	as_root apt-get -qq update || say "some of apt's sources did not answer; going on"
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install \
+		--no-install-recommends "${missing[@]}" </dev/null >"$build/apt.log" ||
+		die "apt failed: see $build/apt.log"
+	stop_daemons "${missing[@]}"
+}
+
+debian_source_lines() {
+	# shellcheck disable=SC2016 # apt's own fields
+	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+		'Created-By: Packages' 'Origin: Debian' 'Component: main' | sort -u
+}
+
+# Apt gets a list and a state of its own, so that the system's stay as they are.
+fetch_slurm_source() {
+	local work=$cache/slurm.partial apt
+	say "fetching Slurm's source into $slurm_source"
+	rm -rf "$work"
+	mkdir -p "$work"/{lists/partial,none}
+	[[ $(debian_source_lines) ]] || as_root apt-get -qq update
+	debian_source_lines >"$work/sources.list"
+	apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts="$work/none"
+		-o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)")
+	(cd "$work" && "${apt[@]}" update && "${apt[@]}" source slurm-wlm) >"$work/log" 2>&1 ||
+		die "cannot fetch Slurm's source: see $work/log, or set WIREUP_SLURM_SOURCE"
+	[[ -d $work/${slurm_source##*/} ]] ||
+		die "Debian's source is of another release than the installed Slurm: upgrade, or set WIREUP_SLURM_SOURCE"
+	mv "$work/${slurm_source##*/}" "$slurm_source"
+	rm -rf "$work"
+}
+
+# Sets $slurm_source.
+find_slurm_source() {
+	if [[ ${WIREUP_SLURM_SOURCE-} ]]; then
+		slurm_source=$(realpath "$WIREUP_SLURM_SOURCE")
+		return
+	fi
+	on_debian || die "please set WIREUP_SLURM_SOURCE to the source tree of the installed Slurm"
+	slurm_source=$cache/slurm-wlm-$(dpkg-query --show --showformat '${source:Upstream-Version}' slurmd)
+	[[ -d $slurm_source ]] || fetch_slurm_source
+}
+
+# The stamp comes last, so an interrupted install is done again.
+install_conda_mpis() {
+	local mpi folder
+	for mpi in "${MPIS[@]}"; do
+		[[ ${CONDA_MPIS[$mpi]-} ]] || continue
+		folder=$(mpi_prefix "$mpi")
+		[[ ! -e $folder/.complete ]] || continue
+		if ! command -v micromamba >/dev/null; then
+			say "no micromamba on the path: the tests of $mpi will be skipped"
+			continue
+		fi
+		say "installing from conda-forge: ${CONDA_MPIS[$mpi]} into $folder"
+		rm -rf "$folder"
+		micromamba create --yes --prefix "$folder" --override-channels --channel conda-forge \
+			"${CONDA_MPIS[$mpi]}" </dev/null >"$build/conda.log" 2>&1 ||
+			die "micromamba failed: see $build/conda.log"
+		touch "$folder/.complete"
+	done
+}
+
+# set_up PURPOSE...: "build", "test" or "lint".
+set_up() {
+	mkdir -p "$build" "$cache"
+	{
+		flock 9
+		install_packages "$@"
+		find_slurm_source
+		[[ " $* " != *" test "* ]] || install_conda_mpis
+	} 9<"$cache"
+}
