@@ -17,7 +17,7 @@ assert_in_time() {
 }
 
 assert_status() {
-	assert_in_time || return
+	assert_in_time || return 1
 	((status == $1)) || fail_with_output "expected status $1"
 }
 
@@ -26,7 +26,7 @@ assert_success() {
 }
 
 assert_failure() {
-	assert_in_time || return
+	assert_in_time || return 1
 	((status != 0)) || fail_with_output "expected a failure"
 }
 
@@ -65,7 +65,7 @@ assert_matches() {
 eventually() {
 	local deadline=$((${EPOCHREALTIME//[.,]/} + $1 * 1000000))
 	until "${@:2}"; do
-		((${EPOCHREALTIME//[.,]/} < deadline)) || fail "not within $1 s: ${*:2}" || return
+		((${EPOCHREALTIME//[.,]/} < deadline)) || fail "not within $1 s: ${*:2}" || return 1
 		sleep 0.05
 	done
 }

@@ -15,9 +15,8 @@ PROGRAMS=$WIREUP_BUILD/testsuite/cluster/programs
 prepare_user_command() {
 	local user=${AS_USER:-alice}
 	user_command=(setpriv --reuid "$user" --regid "$user" --init-groups
-		timeout --verbose --kill-after 3 "${LIMIT:-30}"
 		env --default-signal HOME="$WIREUP_SANDBOX/home/$user" USER="$user" LOGNAME="$user"
-		"${mpi_variables[@]}")
+		"${mpi_variables[@]}" timeout --verbose --kill-after 3 "${LIMIT:-30}")
 }
 
 # Bats waits for whoever holds its descriptor 3.
@@ -68,7 +67,7 @@ finish() {
 # use_mpi NAME: sets $MPI_PROGRAMS and $MPIEXEC, and gives the user's commands
 # the library's environment.
 use_mpi() {
-	[[ " ${MPIS[*]} " == *" $1 "* ]] || fail "no MPI is called '$1': there are ${MPIS[*]}" || return
+	[[ " ${MPIS[*]} " == *" $1 "* ]] || fail "no MPI is called '$1': there are ${MPIS[*]}" || return 1
 	mpi_is_present "$1" || skip "$1 is not installed${CONDA_MPIS[$1]:+; ./dev needs micromamba for it}"
 	mapfile -t mpi_variables < <(mpi_environment "$1")
 	MPI_PROGRAMS=$(mpi_programs "$1")
@@ -81,7 +80,7 @@ cluster_setup() {
 	declare -gA started=()
 	mpi_variables=()
 	install -d -o alice -g alice -m 1777 "$folder"
-	cd "$folder" || return
+	cd "$folder" || return 1
 	note_inventory
 	wc -c "$WIREUP_SANDBOX"/hosts/n*/slurmd.log >"$BATS_TEST_TMPDIR/log-sizes"
 }
@@ -103,7 +102,7 @@ clear_cluster() {
 
 cluster_teardown() {
 	[[ ! ${BATS_TEST_SKIPPED-} ]] || return 0
-	[[ ${BATS_TEST_COMPLETED-} ]] && assert_nothing_left && return
+	[[ ${BATS_TEST_COMPLETED-} ]] && assert_nothing_left && return 0
 	show_new_log_lines
 	clear_cluster
 	[[ ! ${BATS_TEST_COMPLETED-} ]]

@@ -51,8 +51,8 @@ nothing_is_left() {
 	[[ ! $leftovers ]]
 }
 
-# assert_nothing_left [SECONDS]
+# Slurm and the plugin may take a moment to tidy up.
 assert_nothing_left() {
-	eventually "${1:-${LEFTOVER_SECONDS:-5}}" nothing_is_left 2>/dev/null ||
+	eventually "${LEFTOVER_SECONDS:-5}" nothing_is_left 2>/dev/null ||
 		fail "left behind:" "$leftovers"
 }

@@ -39,6 +39,7 @@ mpi_compile() {
 	impi) read -ra flags < <(pkg-config --cflags mpich) ;;
 	*) flags=(-I"$home/include") ;;
 	esac
+	[[ $1 != mpich4 ]] || flags=("${BASH_SOURCE[0]%/*}/mpich4_finalize.c" "${flags[@]}")
 	[[ ! ${home-} ]] || flags+=("$home/lib/libmpi.so" "-Wl,-rpath,$home/lib")
 	gcc -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror -o "$3" "$2" "${flags[@]}"
 }
