@@ -16,12 +16,20 @@ make_quietly() {
 	logged make run_make --silent --jobs "$(nproc)" LIBTOOLFLAGS=--silent "$@"
 }
 
+# Make would run automake too, but without adding the helpers that it lacks.
+generate_configure() {
+	if [[ ! -x $top/configure || ! -e $top/Makefile.in ]] ||
+		[[ $(find "$top" \( -name local.mk -o -name Makefile.am -o -name configure.ac \) -newer "$top/Makefile.in") ]]; then
+		logged autoreconf autoreconf --install "$top"
+	fi
+}
+
 # Autotools write into the source tree, which several build folders may share.
 configure_build() {
 	local arguments=("$top/configure" --prefix="$prefix" --with-slurm-source="$slurm_source" --enable-werror)
 	{
 		flock 9
-		[[ -x $top/configure && -e $top/Makefile.in ]] || logged autoreconf autoreconf --install "$top"
+		generate_configure
 		if [[ ! -e $build/Makefile || $(cat "$build/configured" 2>/dev/null) != "${arguments[*]}" ]]; then
 			say "configuring in $build"
 			logged configure env --chdir="$build" "${arguments[@]}"
@@ -53,7 +61,7 @@ build_mpi_programs() {
 		mkdir -p "$(mpi_programs "$mpi")"
 		for source in "$folder"/mpi/*.c; do
 			program=$(mpi_programs "$mpi")/$(basename "$source" .c)
-			is_up_to_date "$program" "$source" "$folder"/mpi/*.h "$folder/harness/mpi.bash" ||
+			is_up_to_date "$program" "$source" "$folder"/mpi/*.h "$folder"/harness/mpi* ||
 				mpi_compile "$mpi" "$source" "$program" || die "cannot build $source for $mpi"
 		done
 	done

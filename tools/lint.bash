@@ -26,7 +26,7 @@ lint_shellcheck() {
 
 # Prints the commands with which make would compile the given files.
 compile_commands() {
-	run_make --dry-run V=1 "${@/#/--what-if=}" all check-programs | grep -e ' -MT .* -c '
+	run_make --dry-run V=1 "${@/#/--what-if=}" all check-programs | grep -e ' -c -o '
 }
 
 # tidy_file FILE COMMANDS: a file that make does not build is an MPI program.
@@ -36,6 +36,7 @@ tidy_file() {
 	if [[ $line ]]; then
 		line=${line#*--mode=compile }
 		line=${line#* }
+		line=${line%% -c -o *}
 		eval "flags=(${line%% -MT *})" # make's output is shell text
 	else
 		read -ra flags <<<"-D_GNU_SOURCE -I$top/include $(pkg-config --cflags mpich)"
