@@ -53,15 +53,17 @@ is_up_to_date() {
 	done
 }
 
-# Builds each MPI test program once for each library that is here.
+# Builds each MPI test program once for each library that is here. The programs
+# name their library's folder, so a new cache makes them all out of date.
 build_mpi_programs() {
 	local folder=$top/testsuite/cluster mpi source program
+	[[ $(cat "$build/cache-used" 2>/dev/null) == "$cache" ]] || echo "$cache" >"$build/cache-used"
 	for mpi in "${MPIS[@]}"; do
 		mpi_is_present "$mpi" || continue
 		mkdir -p "$(mpi_programs "$mpi")"
 		for source in "$folder"/mpi/*.c; do
 			program=$(mpi_programs "$mpi")/$(basename "$source" .c)
-			is_up_to_date "$program" "$source" "$folder"/mpi/*.h "$folder"/harness/mpi* ||
+			is_up_to_date "$program" "$source" "$folder"/mpi/*.h "$folder"/harness/mpi* "$build/cache-used" ||
 				mpi_compile "$mpi" "$source" "$program" || die "cannot build $source for $mpi"
 		done
 	done
