@@ -1,0 +1,113 @@
+/* The public calls for connections and their events. */
+#include <errno.h>
+
+#include "api/handle.h"
+
+struct wanted {
+	const int *ranks;
+	size_t count;
+	size_t settled; /* this many at the front have connected or failed */
+};
+
+static int check_connectable(struct wireup *wireup, int rank)
+{
+	if (!wireup->peers || !step_has_exchanged(wireup->step, CARD_EXCHANGE))
+		return error_set(-ENOTCONN, "connections exist only between a "
+					    "successful wireup_listen and "
+					    "wireup_close");
+	return handle_check_rank(wireup, rank);
+}
+
+static int all_have_settled(struct wireup *wireup, void *argument)
+{
+	struct wanted *wanted = argument;
+	struct wireup_peer peer;
+
+	for (; wanted->settled < wanted->count; wanted->settled++)
+		if (peers_get(wireup->peers, wanted->ranks[wanted->settled],
+			      &peer) == -EAGAIN)
+			return -EAGAIN;
+	return 0;
+}
+
+/* Goes backwards, so that the first failure is the one that is left. */
+static int collect(struct wireup *wireup, const struct wanted *wanted,
+		   struct wireup_peer *peers)
+{
+	int result = 0;
+
+	for (size_t i = wanted->count; i-- > 0;) {
+		struct wireup_peer unused;
+		int rc = peers_get(wireup->peers, wanted->ranks[i],
+				   peers ? &peers[i] : &unused);
+
+		if (rc)
+			result = rc;
+	}
+	return result;
+}
+
+static int dial_all(struct wireup *wireup, const struct wanted *wanted)
+{
+	int rc = 0;
+
+	for (size_t i = 0; i < wanted->count && !rc; i++)
+		rc = check_connectable(wireup, wanted->ranks[i]);
+	for (size_t i = 0; i < wanted->count && !rc; i++)
+		rc = peers_dial(wireup->peers, wanted->ranks[i]);
+	return rc;
+}
+
+int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
+			int timeout, struct wireup_peer *peers)
+{
+	struct wanted wanted = { .ranks = ranks, .count = count };
+	int outcome, rc = dial_all(wireup, &wanted);
+
+	if (rc)
+		return rc;
+	/* Asking for a connected peer costs no system call. */
+	if (all_have_settled(wireup, &wanted))
+		rc = handle_wait(wireup, all_have_settled, &wanted, timeout,
+				 "a connection");
+	outcome = collect(wireup, &wanted, peers);
+	if (outcome)
+		handle_signal_caller(wireup);
+	if (rc == -EAGAIN)
+		return error_set(rc, "waited %d ms for rank %d to connect",
+				 timeout, ranks[wanted.settled]);
+	return rc ? rc : outcome;
+}
+
+int wireup_connect(struct wireup *wireup, int rank, int timeout,
+		   struct wireup_peer *peer)
+{
+	return wireup_connect_many(wireup, &rank, 1, timeout, peer);
+}
+
+int wireup_disconnect(struct wireup *wireup, int rank)
+{
+	int rc = check_connectable(wireup, rank);
+
+	if (rc)
+		return rc;
+	peers_disconnect(wireup->peers, rank);
+	handle_signal_caller(wireup);
+	return 0;
+}
+
+int wireup_fd(const struct wireup *wireup)
+{
+	return watch_fd(wireup->own_watch);
+}
+
+static int has_taken_event(struct wireup *wireup, void *event)
+{
+	return peers_take_event(wireup->peers, event) ? 0 : -EAGAIN;
+}
+
+int wireup_next_event(struct wireup *wireup, int timeout,
+		      struct wireup_event *event)
+{
+	return handle_wait(wireup, has_taken_event, event, timeout, "an event");
+}

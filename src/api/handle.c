@@ -1,0 +1,116 @@
+#include "api/handle.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <time.h>
+
+/* A provider may take just one caller off its socket's backlog in a pass. */
+#define PASSES_AT_ONCE 32
+
+#define NS_PER_MS 1000000
+
+static int64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
+}
+
+/* Rounds up, so that a wait never ends early. */
+static int time_left(int64_t start_ns, int timeout)
+{
+	int64_t spent = (now_ns() - start_ns) / NS_PER_MS;
+
+	if (timeout < 0)
+		return WIREUP_FOREVER;
+	return spent < timeout ? (int)(timeout - spent) : 0;
+}
+
+/* A peer may be waiting for data of ours that moves only when we drive it. */
+static void serve_queues(struct wireup *wireup)
+{
+	watch_clear(wireup->queue_watch);
+	fabric_drive_queues(wireup->fabric);
+	if (!watch_is_quiet(wireup->queue_watch))
+		watch_wake_soon(wireup->queue_watch);
+}
+
+static int serve_peers(struct wireup *wireup)
+{
+	for (int pass = 0; pass < PASSES_AT_ONCE; pass++) {
+		int rc = peers_progress(wireup->peers);
+
+		if (rc || watch_is_quiet(wireup->own_watch))
+			return rc;
+	}
+	watch_wake_soon(wireup->own_watch);
+	return 0;
+}
+
+static int serve(struct wireup *wireup)
+{
+	watch_clear(wireup->own_watch);
+	if (!wireup->peers)
+		return 0;
+	serve_queues(wireup);
+	return serve_peers(wireup);
+}
+
+static int sleep_until_needed(struct wireup *wireup, int timeout)
+{
+	struct pollfd watches[] = {
+		{ .fd = watch_fd(wireup->own_watch), .events = POLLIN },
+		{ .fd = watch_fd(wireup->queue_watch), .events = POLLIN },
+	};
+
+	if (poll(watches, wireup->peers ? 2 : 1, timeout) < 0 && errno != EINTR)
+		return error_from_errno("wait");
+	return 0;
+}
+
+static int wait_for(struct wireup *wireup, condition_fn *condition,
+		    void *argument, int timeout)
+{
+	int64_t start_ns = now_ns();
+
+	for (;;) {
+		int rc = serve(wireup), left;
+
+		if (!rc)
+			rc = condition(wireup, argument);
+		left = time_left(start_ns, timeout);
+		if (rc != -EAGAIN || !left)
+			return rc;
+		rc = sleep_until_needed(wireup, left);
+		if (rc)
+			return rc;
+	}
+}
+
+int handle_wait(struct wireup *wireup, condition_fn *condition, void *argument,
+		int timeout, const char *awaited)
+{
+	int rc = wait_for(wireup, condition, argument, timeout);
+
+	handle_signal_caller(wireup);
+	if (rc == -EAGAIN)
+		error_set(rc, "waited %d ms for %s", timeout, awaited);
+	return rc;
+}
+
+void handle_signal_caller(struct wireup *wireup)
+{
+	if (peers_have_event(wireup->peers) || step_has_result(wireup->step))
+		watch_wake_now(wireup->own_watch);
+}
+
+int handle_check_rank(const struct wireup *wireup, int rank)
+{
+	int size = step_size(wireup->step);
+
+	if (rank >= 0 && rank < size)
+		return 0;
+	return error_set(-EINVAL, "there is no rank %d: the step has 0 to %d",
+			 rank, size - 1);
+}

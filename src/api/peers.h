@@ -1,0 +1,31 @@
+/* A rank's listener, and its connections to the ranks of its step. */
+#ifndef WIREUP_API_PEERS_H
+#define WIREUP_API_PEERS_H
+
+#include "api/card.h"
+#include "api/fabric.h"
+#include "api/step.h"
+#include "wireup.h"
+
+struct peers;
+
+/* Starts to listen, and writes how to reach us on the card. */
+int peers_create(struct fabric *fabric, struct step *step, struct card *card,
+		 struct peers **result);
+void peers_destroy(struct peers *peers);
+
+/* Starts a connection unless there is one. peers_get has the outcome. */
+int peers_dial(struct peers *peers, int rank);
+
+/* For a rank that was dialed: 0, -EAGAIN while under way, or the failure. */
+int peers_get(const struct peers *peers, int rank, struct wireup_peer *result);
+
+void peers_disconnect(struct peers *peers, int rank);
+
+/* Handles what is in the provider's event queue. */
+int peers_progress(struct peers *peers);
+
+bool peers_have_event(const struct peers *peers);
+bool peers_take_event(struct peers *peers, struct wireup_event *event);
+
+#endif

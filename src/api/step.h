@@ -1,0 +1,39 @@
+/* The launcher, through PMIx: who we are, and collectives over all ranks. */
+#ifndef WIREUP_API_STEP_H
+#define WIREUP_API_STEP_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Room for an exchange's name. With a prefix it must fit a PMIx key. */
+#define STEP_NAME_SIZE 48
+
+struct step;
+
+int step_join(struct step **result);
+void step_leave(struct step *step);
+
+int step_rank(const struct step *step);
+int step_size(const struct step *step);
+
+/* Written to whenever a collective ends. Watch it for edges. */
+int step_fd(const struct step *step);
+
+/*
+ * Starts or continues the collective of this name, and returns -EAGAIN until it
+ * has ended. One that was left under way ends first. Without data it is a
+ * barrier, whose name can be used again.
+ */
+int step_collective(struct step *step, const char *name, const void *data,
+		    size_t size);
+
+/* A collective has ended, and step_collective has not yet said so. */
+bool step_has_result(const struct step *step);
+
+bool step_has_exchanged(const struct step *step, const char *name);
+
+/* Reads from a finished exchange, and returns the size. */
+ssize_t step_lookup(struct step *step, const char *name, int rank, void *buffer,
+		    size_t size);
+
+#endif
