@@ -1,0 +1,22 @@
+common_sources = \
+	%D%/alloc.c %D%/alloc.h \
+	%D%/blob.c %D%/blob.h \
+	%D%/collective.c %D%/collective.h \
+	%D%/courier.c %D%/courier.h \
+	%D%/handshake.c %D%/handshake.h \
+	%D%/job.c %D%/job.h \
+	%D%/layout.c %D%/layout.h \
+	%D%/link.c %D%/link.h \
+	%D%/loop.c %D%/loop.h \
+	%D%/loopback.c %D%/loopback.h \
+	%D%/number.c %D%/number.h \
+	%D%/rankset.c %D%/rankset.h \
+	%D%/recvq.c %D%/recvq.h \
+	%D%/sendq.c %D%/sendq.h \
+	%D%/tree.c %D%/tree.h \
+	%D%/wire.c %D%/wire.h
+
+noinst_LTLIBRARIES += libcommon.la
+libcommon_la_SOURCES = $(common_sources)
+libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS)
+libcommon_la_LIBADD = $(SODIUM_LIBS)

@@ -1,0 +1,128 @@
+#include "common/blob.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct blob *blob_create(void)
+{
+	struct blob *blob = must_calloc(1, sizeof(*blob));
+
+	atomic_init(&blob->references, 1);
+	return blob;
+}
+
+struct blob *blob_from(const void *data, size_t size)
+{
+	struct blob *blob = blob_create();
+
+	blob_put(blob, data, size);
+	return blob;
+}
+
+struct blob *blob_hold(struct blob *blob)
+{
+	atomic_fetch_add(&blob->references, 1);
+	return blob;
+}
+
+void blob_drop(struct blob *blob)
+{
+	if (!blob || atomic_fetch_sub(&blob->references, 1) > 1)
+		return;
+	free(blob->data);
+	free(blob);
+}
+
+void blob_put(struct blob *blob, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	if (size > blob->capacity - blob->size) {
+		blob->capacity += blob->capacity / 2 + size;
+		blob->data = must_realloc(blob->data, blob->capacity);
+	}
+	memcpy(blob->data + blob->size, data, size);
+	blob->size += size;
+}
+
+void blob_put_u32(struct blob *blob, uint32_t value)
+{
+	value = htobe32(value);
+	blob_put(blob, &value, sizeof(value));
+}
+
+void blob_put_string(struct blob *blob, const char *text)
+{
+	blob_put(blob, text, strlen(text) + 1);
+}
+
+void blob_print(struct blob *blob, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = must_vformat(format, args);
+	va_end(args);
+	blob_put_string(blob, text);
+	blob->size--;
+	free(text);
+}
+
+const char *blob_text(const struct blob *blob)
+{
+	return blob->size ? (const char *)blob->data : "";
+}
+
+struct reader reader_of(const void *data, size_t size)
+{
+	return (struct reader){ .data = size ? data : "", .size = size };
+}
+
+struct reader blob_reader(const struct blob *blob)
+{
+	return reader_of(blob->data, blob->size);
+}
+
+const void *take_bytes(struct reader *reader, size_t size)
+{
+	const uint8_t *bytes = reader->data;
+
+	if (reader->failed || size > reader->size) {
+		reader->failed = true;
+		reader->size = 0;
+		return NULL;
+	}
+	reader->data += size;
+	reader->size -= size;
+	return bytes;
+}
+
+uint32_t take_u32(struct reader *reader)
+{
+	uint32_t value = 0;
+	const void *bytes = take_bytes(reader, sizeof(value));
+
+	if (bytes)
+		memcpy(&value, bytes, sizeof(value));
+	return be32toh(value);
+}
+
+const char *take_string(struct reader *reader)
+{
+	size_t length = strnlen((const char *)reader->data, reader->size);
+	const char *text = take_bytes(reader, length + 1);
+
+	return text ? text : "";
+}
+
+uint32_t take_count(struct reader *reader, size_t least_item_size)
+{
+	uint32_t count = take_u32(reader);
+
+	if (count <= reader->size / least_item_size)
+		return count;
+	take_bytes(reader, SIZE_MAX);
+	return 0;
+}

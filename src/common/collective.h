@@ -1,0 +1,82 @@
+/*
+ * Fences and exchanges among nodes, without I/O. Each node adds its data to its
+ * children's and sends that up the tree; the root sends the whole down.
+ *
+ * Collectives with one subject are matched in the order that nodes enter them.
+ * Nothing is repaired: a missing member fails the collective.
+ */
+#ifndef WIREUP_COLLECTIVE_H
+#define WIREUP_COLLECTIVE_H
+
+#include "common/layout.h"
+#include "common/rankset.h"
+#include "common/wire.h"
+
+struct collectives;
+struct collective;
+
+/* What a collective is about. The first three only keep subjects apart. */
+struct subject {
+	uint32_t kind;
+	uint32_t program;
+	uint32_t tag;
+	struct rankset members;
+};
+
+bool subject_equals(const struct subject *a, const struct subject *b);
+
+/* Either why it failed, or all nodes' data, in the same order on each. */
+struct outcome {
+	const struct report *failure;
+	/* Holding `storage` keeps `data` valid. */
+	struct blob *storage;
+	struct reader data;
+};
+
+typedef void collective_done_fn(void *waiter, const struct outcome *outcome);
+
+struct collectives_setup {
+	const struct layout *layout;
+	uint32_t node;
+	void *owner;
+	void (*send)(void *owner, uint32_t node, struct blob *message);
+	/* Why a member on this node will never join, or NULL. */
+	const struct report *(*find_absent)(void *owner,
+					    const struct subject *subject);
+	/* Why a node will never answer, or NULL. */
+	const struct report *(*find_gone)(void *owner, uint32_t node);
+	/* From collectives_tick(): a rank here is kept waiting by this node. */
+	void (*awaiting)(void *owner, uint32_t node);
+	/* This node is where a failure starts. */
+	void (*failing)(void *owner, const struct report *why);
+};
+
+struct collectives *collectives_create(const struct collectives_setup *setup);
+void collectives_destroy(struct collectives *all);
+
+/*
+ * Enters for all members on this node, of which there must be one. Returns NULL
+ * if it has called `done` already; otherwise a handle that lasts until it does.
+ */
+struct collective *collective_enter(struct collectives *all,
+				    const struct subject *subject,
+				    struct reader data,
+				    collective_done_fn *done, void *waiter);
+/*
+ * Stops waiting. The node's contribution stands, and entering the same subject
+ * again resumes the collective if it is still open.
+ */
+void collective_abandon(struct collective *collective);
+
+/* Takes a message from another node. False when it is malformed. */
+bool collectives_receive(struct collectives *all, uint32_t node,
+			 struct blob *message);
+
+/*
+ * Looks for missing members, and probes the nodes that hold a collective up,
+ * so that they look too. To be called a few times a second after any other
+ * call or any change in who is absent or gone, for as long as it returns true.
+ */
+bool collectives_tick(struct collectives *all);
+
+#endif

@@ -1,0 +1,67 @@
+#include "common/job.h"
+
+#include <stdlib.h>
+
+#include "common/wire.h"
+
+static void put_array(struct blob *blob, const uint32_t *values, uint32_t count)
+{
+	blob_put_u32(blob, count);
+	for (uint32_t i = 0; i < count; i++)
+		blob_put_u32(blob, values[i]);
+}
+
+static uint32_t *take_array(struct reader *reader, uint32_t *count)
+{
+	uint32_t *values;
+
+	*count = take_count(reader, sizeof(*values));
+	values = must_calloc(*count, sizeof(*values));
+	for (uint32_t i = 0; i < *count; i++)
+		values[i] = take_u32(reader);
+	return values;
+}
+
+void job_encode(const struct job *job, struct blob *blob)
+{
+	blob_put_u32(blob, WIRE_VERSION);
+	blob_put_u32(blob, job->job_id);
+	blob_put_u32(blob, job->step_id);
+	blob_put_u32(blob, job->node);
+	blob_put_u32(blob, job->silence_limit_s);
+	blob_put_string(blob, job->scratch_base);
+	blob_put_string(blob, job->working_dir);
+	blob_put_string(blob, job->command);
+	blob_put_string(blob, job->multi_prog);
+	put_array(blob, job->component_starts, job->component_count);
+	put_array(blob, job->pids, job->task_count);
+}
+
+const char *job_decode(struct reader bytes, struct job *job)
+{
+	*job = (struct job){ 0 };
+	if (take_u32(&bytes) != WIRE_VERSION)
+		return "the plugin and the server are of different releases";
+	job->job_id = take_u32(&bytes);
+	job->step_id = take_u32(&bytes);
+	job->node = take_u32(&bytes);
+	job->silence_limit_s = take_u32(&bytes);
+	job->scratch_base = take_string(&bytes);
+	job->working_dir = take_string(&bytes);
+	job->command = take_string(&bytes);
+	job->multi_prog = take_string(&bytes);
+	job->component_starts = take_array(&bytes, &job->component_count);
+	job->pids = take_array(&bytes, &job->task_count);
+	layout_decode(&bytes, &job->layout);
+	if (bytes.failed || job->node >= job->layout.node_count ||
+	    job->task_count != job->layout.nodes[job->node].rank_count)
+		return "the step's layout is malformed";
+	return NULL;
+}
+
+void job_clear(struct job *job)
+{
+	free(job->component_starts);
+	free(job->pids);
+	layout_clear(&job->layout);
+}

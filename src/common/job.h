@@ -1,0 +1,53 @@
+/* What the plugin tells its server about the step, once, as it starts it. */
+#ifndef WIREUP_JOB_H
+#define WIREUP_JOB_H
+
+#include "common/layout.h"
+
+/* The server is run as: wireup-server UID GID [GROUP...], with these open. */
+enum {
+	SERVER_FD_PLUGIN = 3,
+	SERVER_FD_JOB,
+	SERVER_FD_PMIX_LISTENER,
+	/*
+	 * Then the other end of each local task's PMI_FD. The numbers between
+	 * stay free for libpmix, whose select() cannot watch high ones.
+	 */
+	SERVER_FD_FIRST_CHANNEL = 32,
+};
+
+/* The PMIx namespace of a step's ranks, which is also their PMI store's name.
+ */
+#define NAMESPACE_FORMAT "wireup.%u.%u"
+/* That of its servers, in which a server's rank is its node. */
+#define SERVER_NAMESPACE_FORMAT NAMESPACE_FORMAT ".servers"
+
+struct job {
+	uint32_t job_id, step_id;
+	uint32_t node;
+	uint32_t silence_limit_s;
+	const char *scratch_base;
+	const char *working_dir;
+	/* This node's command line, and the text of --multi-prog's file or "".
+	 */
+	const char *command;
+	const char *multi_prog;
+	/* The first rank of each component of a heterogeneous step. */
+	uint32_t component_count;
+	uint32_t *component_starts;
+	/* By local task; 0 for one that ended before it had a channel. */
+	uint32_t task_count;
+	uint32_t *pids;
+	struct layout layout;
+};
+
+/* Encodes all but the layout, which the caller appends. */
+void job_encode(const struct job *job, struct blob *blob);
+/*
+ * Returns what is wrong, or NULL. Strings point into `bytes`. The job needs
+ * job_clear() either way.
+ */
+const char *job_decode(struct reader bytes, struct job *job);
+void job_clear(struct job *job);
+
+#endif

@@ -1,0 +1,128 @@
+/*
+ * The whole wire format. Numbers are big-endian u32 unless stated, and strings
+ * end in a zero byte.
+ *
+ * Every connection (server to plugin, node to node, node to hub) carries
+ * frames: u16 version, u16 type, node, payload length, payload. The header
+ * never changes, so that any two releases can name each other's version.
+ */
+#ifndef WIREUP_WIRE_H
+#define WIREUP_WIRE_H
+
+#include <stdint.h>
+
+#include "common/blob.h"
+
+#ifndef WIRE_VERSION
+#define WIRE_VERSION 1
+#endif
+
+enum {
+	FRAME_HEADER_SIZE = 12,
+	FRAME_PAYLOAD_MAX = 64 * 1024,
+	/* Bytes that a server may send to one node ahead of its credit. */
+	WINDOW_SIZE = 1024 * 1024,
+	SECRET_SIZE = 32,
+	REPORT_TEXT_MAX = 1024,
+};
+
+/* All ranks' data in one exchange. */
+#define EXCHANGE_MAX ((size_t)2000 * 1024 * 1024)
+#define MESSAGE_MAX (EXCHANGE_MAX + FRAME_PAYLOAD_MAX)
+
+/* Nodes are numbered as in the step's layout. The hub has this number. */
+#define NODE_HUB UINT32_MAX
+
+enum frame_type {
+	/* The handshake. `node` is the sender. */
+	FRAME_CHALLENGE = 1, /* acceptor: nonce */
+	FRAME_RESPONSE,	     /* dialer: nonce, proof */
+	FRAME_WELCOME,	     /* acceptor: proof */
+
+	/*
+	 * Server to server: plugins and the hub pass these on unread. `node`
+	 * is the destination, until the last hop makes it the source.
+	 */
+	FRAME_CHUNK,	  /* part of a message */
+	FRAME_LAST_CHUNK, /* the rest of a message */
+	FRAME_CREDIT,	  /* bytes consumed */
+	FRAME_PING,
+	FRAME_PONG,
+
+	/* Node to hub. */
+	FRAME_ANNOUNCE, /* the port that the sender listens on */
+	FRAME_LOOKUP,	/* asks where `node` listens */
+
+	/* Server to plugin to hub. */
+	FRAME_REPORT,  /* a report */
+	FRAME_SETTLED, /* all tasks have exited, and no report is to come */
+
+	/* Hub to node. */
+	FRAME_ADDRESS,	/* the port that `node` announced */
+	FRAME_WAKE,	/* somebody needs the receiver's server */
+	FRAME_END_STEP, /* the receiver kills its tasks */
+
+	/* On any connection: `node` sends nothing more. A report says why. */
+	FRAME_GONE,
+
+	/* Plugin to server. `node` is the local task id. */
+	FRAME_TASK_EXIT, /* wait status, whether Slurm ended it */
+	/* Server to plugin, before it reads anything from a rank. */
+	FRAME_READY,
+};
+
+/* A message between servers starts with its type. */
+enum message_type {
+	/* Each continues with a collective's id: key, sequence number. */
+	MESSAGE_UP = 1, /* a subtree's data */
+	MESSAGE_DOWN,	/* everyone's data */
+	MESSAGE_PROBE,	/* the subject, to a node that keeps others waiting */
+	MESSAGE_FAIL,	/* why it cannot complete */
+
+	MESSAGE_FETCH,	 /* request id, program, rank, timeout in s, key */
+	MESSAGE_FETCHED, /* request id, the rank's data if it has any */
+};
+
+struct frame {
+	uint16_t version;
+	uint16_t type;
+	uint32_t node;
+	struct reader payload;
+};
+
+/* Something for the user to read: kind, exit code, text. */
+enum report_kind {
+	REPORT_NOTICE,
+	/* Printed once a step. */
+	REPORT_RELAYING,
+	/* Ends the step. */
+	REPORT_FATAL,
+	REPORT_KINDS,
+};
+
+struct report {
+	enum report_kind kind;
+	uint8_t exit_code;
+	char text[REPORT_TEXT_MAX];
+};
+
+void frame_write_header(uint8_t header[FRAME_HEADER_SIZE], enum frame_type type,
+			uint32_t node, uint32_t length);
+/* Fills all but the payload, and returns the payload's length. */
+uint32_t frame_read_header(const uint8_t header[FRAME_HEADER_SIZE],
+			   struct frame *frame);
+bool frame_is_between_servers(enum frame_type type);
+/* Urgent frames overtake the others that wait on a connection. */
+bool frame_is_urgent(enum frame_type type);
+
+/* A report's text is always one printable line, whoever wrote it. */
+struct report report_make(enum report_kind kind, uint8_t exit_code,
+			  const char *format, ...) PRINTF_LIKE(3, 4);
+struct blob *report_encode(const struct report *report);
+bool report_decode(struct reader payload, struct report *report);
+
+/* A fatal report: "rank R on NODE exited with code 3", then `when`. */
+struct report report_exit(uint32_t rank, const char *node, int wait_status,
+			  const char *when);
+
+#endif
