@@ -1,0 +1,30 @@
+# What does no I/O and needs no libpmix, which the unit tests build too.
+server_core_sources = \
+	%D%/apps.c %D%/apps.h \
+	%D%/roster.c %D%/roster.h \
+	%D%/server.c %D%/server.h \
+	%D%/pmi/mapping.c %D%/pmi/mapping.h \
+	%D%/pmi/pmi1.c %D%/pmi/pmi2.c \
+	%D%/pmi/request.c %D%/pmi/request.h \
+	%D%/pmi/service.c %D%/pmi/service.h \
+	%D%/pmi/session.c %D%/pmi/session.h \
+	%D%/pmi/store.c %D%/pmi/store.h
+
+pkglibexec_PROGRAMS += wireup-server
+wireup_server_SOURCES = $(server_core_sources) \
+	%D%/confine.c %D%/confine.h \
+	%D%/main.c \
+	%D%/pmi/channels.c %D%/pmi/channels.h \
+	%D%/pmix/archive.c %D%/pmix/archive.h \
+	%D%/pmix/front.c %D%/pmix/front.h \
+	%D%/pmix/gate.c %D%/pmix/gate.h \
+	%D%/pmix/locality.c %D%/pmix/locality.h \
+	%D%/pmix/namespace.c %D%/pmix/namespace.h \
+	%D%/pmix/release.c %D%/pmix/release.h \
+	%D%/pmix/requests.c %D%/pmix/requests.h \
+	%D%/pmix/scratch.c %D%/pmix/scratch.h \
+	%D%/pmix/upcall.c %D%/pmix/upcall.h
+wireup_server_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS) $(SECCOMP_CFLAGS) \
+	$(HWLOC_CFLAGS) $(PMIX_CFLAGS)
+wireup_server_LDFLAGS = -pthread
+wireup_server_LDADD = libcommon.la $(PMIX_LIBS) $(HWLOC_LIBS) $(SECCOMP_LIBS)

@@ -1,0 +1,284 @@
+#include "server/pmix/archive.h"
+
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "server/pmix/upcall.h"
+
+enum {
+	/*
+	 * A rank's first commit is awaited for as long as it takes. A key that
+	 * is not in it may never come, and without a PMIX_TIMEOUT gets this
+	 * long.
+	 */
+	LATE_KEY_PATIENCE_MS = 5000,
+	/* libpmix tells of no later commit, so it is asked. */
+	POLL_MAX_MS = 32,
+};
+
+struct fetch {
+	struct fetch *prev, *next;
+	uint32_t node, id, program, task;
+	char *key;
+	/* 0 while there is none. */
+	uint64_t deadline;
+};
+
+struct past_program {
+	struct past_program *next;
+	uint32_t number;
+	/* By task. */
+	struct blob **data;
+};
+
+struct commit_state {
+	bool watched, seen;
+};
+
+struct archive {
+	struct server *server;
+	uint32_t program;
+	/* By task, in the running program. */
+	struct commit_state *commits;
+	struct past_program *past;
+	struct fetch *waiting;
+	struct timer poll;
+	uint32_t poll_ms;
+};
+
+static pmix_proc_t proc_of(const struct archive *archive, uint32_t task)
+{
+	pmix_proc_t proc;
+
+	PMIX_LOAD_PROCID(&proc, archive->server->name,
+			 archive->server->own->ranks[task]);
+	return proc;
+}
+
+struct copy {
+	struct blob *into;
+	sem_t done;
+};
+
+static void on_data(pmix_status_t status, char *data, size_t size,
+		    void *context)
+{
+	struct copy *copy = context;
+
+	if (status == PMIX_SUCCESS)
+		blob_put(copy->into, data, size);
+	sem_post(&copy->done);
+}
+
+/* libpmix answers at once for a rank that has committed. */
+static void copy_committed(const struct archive *archive, uint32_t task,
+			   struct blob *into)
+{
+	pmix_proc_t proc = proc_of(archive, task);
+	struct copy copy = { .into = into };
+
+	if (!archive->commits[task].seen)
+		return;
+	sem_init(&copy.done, 0, 0);
+	if (PMIx_server_dmodex_request(&proc, on_data, &copy) == PMIX_SUCCESS)
+		while (sem_wait(&copy.done))
+			continue;
+	sem_destroy(&copy.done);
+}
+
+static bool has_key(const struct archive *archive, const struct fetch *fetch)
+{
+	pmix_proc_t proc = proc_of(archive, fetch->task);
+	pmix_value_t *value = NULL;
+	pmix_info_t optional = { 0 };
+	pmix_status_t status;
+
+	if (!*fetch->key)
+		return true;
+	PMIx_Info_load(&optional, PMIX_OPTIONAL, NULL, PMIX_BOOL);
+	status = PMIx_Get(&proc, fetch->key, &optional, 1, &value);
+	if (value)
+		PMIX_VALUE_RELEASE(value);
+	return status == PMIX_SUCCESS;
+}
+
+static void drop_fetch(struct archive *archive, struct fetch *fetch)
+{
+	DL_DELETE(archive->waiting, fetch);
+	free(fetch->key);
+	free(fetch);
+}
+
+static void answer(struct archive *archive, struct fetch *fetch)
+{
+	struct blob *message = blob_create();
+	struct past_program *past;
+
+	blob_put_u32(message, MESSAGE_FETCHED);
+	blob_put_u32(message, fetch->id);
+	LL_SEARCH_SCALAR(archive->past, past, number, fetch->program);
+	if (fetch->program == archive->program)
+		copy_committed(archive, fetch->task, message);
+	else if (past)
+		blob_put(message, past->data[fetch->task]->data,
+			 past->data[fetch->task]->size);
+	server_send(archive->server, fetch->node, message);
+	blob_drop(message);
+	drop_fetch(archive, fetch);
+}
+
+static bool is_answerable(struct archive *archive, struct fetch *fetch)
+{
+	struct server *server = archive->server;
+	const struct report *why;
+
+	if (roster_is_past(server->roster, fetch->task, PROTOCOL_PMIX,
+			   fetch->program)) {
+		why = roster_why_absent(server->roster, fetch->task,
+					PROTOCOL_PMIX, fetch->program);
+		/* To ask a rank that has finalized is no failure. */
+		if (why && why->kind == REPORT_FATAL)
+			server_report(server, why);
+		return true;
+	}
+	if (fetch->deadline && fetch->deadline <= now_ms())
+		return true;
+	if (fetch->program != archive->program ||
+	    !archive->commits[fetch->task].seen)
+		return false;
+	if (!fetch->deadline)
+		fetch->deadline = now_ms() + LATE_KEY_PATIENCE_MS;
+	return has_key(archive, fetch);
+}
+
+static void review_fetch(struct archive *archive, struct fetch *fetch)
+{
+	if (is_answerable(archive, fetch))
+		answer(archive, fetch);
+	else if (fetch->deadline && !timer_is_running(&archive->poll))
+		loop_after(archive->server->loop, &archive->poll,
+			   archive->poll_ms);
+}
+
+void archive_review(struct archive *archive)
+{
+	struct fetch *fetch, *next;
+
+	DL_FOREACH_SAFE(archive->waiting, fetch, next)
+		review_fetch(archive, fetch);
+}
+
+static void on_poll(void *owner)
+{
+	struct archive *archive = owner;
+
+	archive->poll_ms = MIN(2 * archive->poll_ms, POLL_MAX_MS);
+	archive_review(archive);
+}
+
+bool archive_take_fetch(struct archive *archive, uint32_t node,
+			struct blob *message)
+{
+	const struct job *job = archive->server->job;
+	struct reader reader = blob_reader(message);
+	uint32_t type = take_u32(&reader);
+	uint32_t id = take_u32(&reader);
+	uint32_t program = take_u32(&reader);
+	uint32_t rank = take_u32(&reader);
+	uint32_t timeout_s = take_u32(&reader);
+	const char *key = take_string(&reader);
+	struct fetch *fetch;
+
+	if (reader.failed || type != MESSAGE_FETCH ||
+	    strlen(key) > PMIX_MAX_KEYLEN || rank >= job->layout.rank_count ||
+	    job->layout.node_of[rank] != job->node)
+		return false;
+	fetch = must_calloc(1, sizeof(*fetch));
+	*fetch = (struct fetch){
+		.node = node,
+		.id = id,
+		.program = program,
+		.task = job->layout.place_of[rank],
+		.key = must_strdup(key),
+		.deadline = timeout_s ? now_ms() + timeout_s * 1000ULL : 0,
+	};
+	DL_APPEND(archive->waiting, fetch);
+	archive->poll_ms = 1;
+	review_fetch(archive, fetch);
+	return true;
+}
+
+/* A watch that one program leaves unanswered serves the next. */
+void archive_expect(struct archive *archive, uint32_t task)
+{
+	struct commit_state *commit = &archive->commits[task];
+
+	if (commit->watched || commit->seen)
+		return;
+	commit->watched = true;
+	upcall_on_first_commit(archive->server->own->ranks[task]);
+}
+
+void archive_note_commit(struct archive *archive, uint32_t task)
+{
+	struct fetch *fetch, *next;
+
+	archive->commits[task] = (struct commit_state){ .seen = true };
+	DL_FOREACH_SAFE(archive->waiting, fetch, next)
+		if (fetch->task == task)
+			review_fetch(archive, fetch);
+}
+
+void archive_close_program(struct archive *archive)
+{
+	uint32_t task_count = archive->server->own->rank_count;
+	struct past_program *past = must_calloc(1, sizeof(*past));
+
+	past->number = archive->program++;
+	past->data = must_calloc(task_count, sizeof(void *));
+	for (uint32_t task = 0; task < task_count; task++) {
+		past->data[task] = blob_create();
+		copy_committed(archive, task, past->data[task]);
+		archive->commits[task].seen = false;
+	}
+	LL_PREPEND(archive->past, past);
+}
+
+void archive_forget_past(struct archive *archive)
+{
+	uint32_t task_count = archive->server->own->rank_count;
+	struct past_program *past, *next;
+
+	LL_FOREACH_SAFE(archive->past, past, next) {
+		for (uint32_t task = 0; task < task_count; task++)
+			blob_drop(past->data[task]);
+		free(past->data);
+		free(past);
+	}
+	archive->past = NULL;
+}
+
+struct archive *archive_create(struct server *server)
+{
+	struct archive *archive = must_calloc(1, sizeof(*archive));
+
+	archive->server = server;
+	archive->program = 1;
+	archive->commits =
+		must_calloc(server->own->rank_count, sizeof(*archive->commits));
+	archive->poll = (struct timer){ .expired = on_poll, .owner = archive };
+	return archive;
+}
+
+void archive_destroy(struct archive *archive)
+{
+	while (archive->waiting)
+		drop_fetch(archive, archive->waiting);
+	archive_forget_past(archive);
+	loop_cancel(archive->server->loop, &archive->poll);
+	free(archive->commits);
+	free(archive);
+}

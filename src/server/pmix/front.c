@@ -1,0 +1,209 @@
+#include "server/pmix/front.h"
+
+#include <stdlib.h>
+
+#include "server/pmix/archive.h"
+#include "server/pmix/gate.h"
+#include "server/pmix/locality.h"
+#include "server/pmix/namespace.h"
+#include "server/pmix/requests.h"
+#include "server/pmix/scratch.h"
+
+/* A rank's children connect under its name, so it may have several. */
+struct client {
+	uint32_t connections;
+	uint32_t unfinalized;
+};
+
+struct pmix_front {
+	struct server *server;
+	struct gate *gate;
+	struct requests requests;
+	struct archive *archive;
+	/* By task. */
+	struct client *clients;
+	uint32_t connections;
+	/* The one that libpmix serves; 0 until it has started. */
+	uint32_t program;
+	hwloc_topology_t topology;
+	char *scratch;
+};
+
+static void open_program(struct pmix_front *front)
+{
+	front->program++;
+	front->scratch = scratch_create(front->server);
+	namespace_register(front->server, front->topology, front->scratch);
+}
+
+static void close_program(struct pmix_front *front)
+{
+	requests_cancel_all(&front->requests);
+	namespace_deregister(front->server);
+	scratch_destroy(front->scratch);
+}
+
+static void on_finalize(struct pmix_front *front, uint32_t task)
+{
+	struct client *client = &front->clients[task];
+
+	if (client->unfinalized && !--client->unfinalized)
+		roster_finalize(front->server->roster, task, PROTOCOL_PMIX);
+}
+
+static void on_upcall(void *owner, struct upcall *upcall)
+{
+	struct pmix_front *front = owner;
+	uint32_t task = front->server->job->layout.place_of[upcall->rank];
+
+	switch (upcall->kind) {
+	case UPCALL_FENCE:
+		requests_fence(&front->requests, upcall, front->program);
+		return;
+	case UPCALL_FETCH:
+		requests_fetch(&front->requests, upcall, front->program);
+		return;
+	case UPCALL_COMMIT:
+		archive_note_commit(front->archive, task);
+		break;
+	case UPCALL_FINALIZE:
+		on_finalize(front, task);
+		break;
+	case UPCALL_ABORT:
+		roster_abort(front->server->roster, task, PROTOCOL_PMIX,
+			     upcall->code, upcall->text);
+		break;
+	}
+	upcall_finish(upcall, PMIX_SUCCESS);
+}
+
+static void on_first_call(void *owner)
+{
+	struct pmix_front *front = owner;
+
+	front->topology = topology_load();
+	libpmix_start(upcalls_open(front->server, on_upcall, front),
+		      front->server->job, front->topology);
+	open_program(front);
+}
+
+/* Returns whether the task's next program is the one that libpmix serves. */
+static bool make_way_for(struct pmix_front *front, uint32_t task)
+{
+	const struct roster *roster = front->server->roster;
+
+	if (roster_program(roster, task, PROTOCOL_PMIX) < front->program)
+		return true;
+	if (front->connections ||
+	    !roster_all_are_past(roster, PROTOCOL_PMIX, front->program))
+		return false;
+	archive_close_program(front->archive);
+	close_program(front);
+	open_program(front);
+	return true;
+}
+
+static bool admit(void *owner, uint32_t task)
+{
+	struct pmix_front *front = owner;
+	struct roster *roster = front->server->roster;
+
+	if (!roster_is_active(roster, task, PROTOCOL_PMIX)) {
+		if (!make_way_for(front, task))
+			return false;
+		roster_init(roster, task, PROTOCOL_PMIX);
+		archive_expect(front->archive, task);
+	}
+	front->clients[task].connections++;
+	front->clients[task].unfinalized++;
+	front->connections++;
+	return true;
+}
+
+static void on_closed(void *owner, uint32_t task)
+{
+	struct pmix_front *front = owner;
+	struct client *client = &front->clients[task];
+
+	upcalls_drain();
+	front->connections--;
+	if (--client->connections < client->unfinalized) {
+		client->unfinalized = client->connections;
+		roster_lose(front->server->roster, task, PROTOCOL_PMIX);
+	}
+	if (!front->connections)
+		gate_reconsider(front->gate);
+}
+
+static void review(void *owner)
+{
+	struct pmix_front *front = owner;
+
+	archive_review(front->archive);
+	if (!front->connections)
+		gate_reconsider(front->gate);
+}
+
+static bool tick(void *owner)
+{
+	struct pmix_front *front = owner;
+
+	return requests_tick(&front->requests);
+}
+
+static bool receive(void *owner, uint32_t node, struct blob *message)
+{
+	struct pmix_front *front = owner;
+	struct reader reader = blob_reader(message);
+
+	if (take_u32(&reader) == MESSAGE_FETCHED)
+		return requests_take_answer(&front->requests, message);
+	return archive_take_fetch(front->archive, node, message);
+}
+
+static void on_world_fenced(void *owner)
+{
+	struct pmix_front *front = owner;
+
+	archive_forget_past(front->archive);
+}
+
+struct pmix_front *pmix_front_create(struct server *server, int listener)
+{
+	struct pmix_front *front = must_calloc(1, sizeof(*front));
+	struct gate_setup gate = { .server = server,
+				   .owner = front,
+				   .first_call = on_first_call,
+				   .admit = admit,
+				   .closed = on_closed };
+
+	front->server = server;
+	front->gate = gate_create(&gate, listener);
+	front->requests = (struct requests){ .server = server,
+					     .world_fenced = on_world_fenced,
+					     .owner = front };
+	front->archive = archive_create(server);
+	front->clients =
+		must_calloc(server->own->rank_count, sizeof(*front->clients));
+	server->fronts[PROTOCOL_PMIX] = (struct front){
+		.owner = front,
+		.review = review,
+		.tick = tick,
+		.receive = receive,
+	};
+	return front;
+}
+
+void pmix_front_destroy(struct pmix_front *front)
+{
+	gate_destroy(front->gate);
+	if (front->program) {
+		close_program(front);
+		PMIx_server_finalize();
+		upcalls_close();
+		hwloc_topology_destroy(front->topology);
+	}
+	archive_destroy(front->archive);
+	free(front->clients);
+	free(front);
+}

@@ -1,0 +1,171 @@
+#include "server/pmix/gate.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "common/loopback.h"
+#include "server/pmix/release.h"
+
+struct connection {
+	struct connection *prev, *next;
+	struct gate *gate;
+	struct watch watch;
+	uint32_t task;
+	bool held;
+};
+
+struct gate {
+	struct gate_setup setup;
+	struct loop *loop;
+	struct watch listener;
+	bool called;
+	struct connection *connections;
+};
+
+static void drop(struct gate *gate, struct connection *connection)
+{
+	DL_DELETE(gate->connections, connection);
+	loop_close(gate->loop, &connection->watch);
+	free(connection);
+}
+
+static void on_abandoned(void *owner, uint32_t events)
+{
+	struct connection *connection = owner;
+
+	drop(connection->gate, connection);
+}
+
+static void on_closed(void *owner, uint32_t events)
+{
+	struct connection *connection = owner;
+	struct gate *gate = connection->gate;
+	uint32_t task = connection->task;
+
+	drop(gate, connection);
+	gate->setup.closed(gate->setup.owner, task);
+}
+
+static void set_low_water(int fd, int size)
+{
+	setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &size, sizeof(size));
+}
+
+static void consider(struct connection *connection)
+{
+	struct gate *gate = connection->gate;
+	int copy;
+
+	connection->held =
+		!gate->setup.admit(gate->setup.owner, connection->task);
+	if (connection->held) {
+		connection->watch.ready = on_abandoned;
+		loop_watch(gate->loop, &connection->watch, EPOLLRDHUP);
+		return;
+	}
+	copy = fcntl(connection->watch.fd, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		err(EXIT_FAILURE, "cannot take a rank's connection");
+	set_low_water(copy, 1);
+	libpmix_serve(copy);
+	/* libpmix shuts its side down once it has read all that a rank sent. */
+	connection->watch.ready = on_closed;
+	loop_watch(gate->loop, &connection->watch, EPOLLHUP);
+}
+
+static bool find_task(const struct server *server, uint32_t rank,
+		      uint32_t *task)
+{
+	const struct layout *layout = &server->job->layout;
+
+	if (rank >= layout->rank_count ||
+	    layout->node_of[rank] != server->job->node)
+		return false;
+	*task = layout->place_of[rank];
+	return true;
+}
+
+static void on_greeting(void *owner, uint32_t events)
+{
+	struct connection *connection = owner;
+	const struct server *server = connection->gate->setup.server;
+	enum greeting_result result = GREETING_FOREIGN;
+	uint8_t bytes[GREETING_MAX];
+	ssize_t size = recv(connection->watch.fd, bytes, sizeof(bytes),
+			    MSG_PEEK | MSG_DONTWAIT);
+	uint32_t rank = 0;
+	size_t needed = 0;
+
+	if (size > 0 && events == EPOLLIN)
+		result = libpmix_read_greeting(reader_of(bytes, size),
+					       server->name, &rank, &needed);
+	if (result == GREETING_PARTIAL)
+		set_low_water(connection->watch.fd, (int)needed);
+	else if (result == GREETING_WHOLE &&
+		 find_task(server, rank, &connection->task))
+		consider(connection);
+	else
+		drop(connection->gate, connection);
+}
+
+static void on_call(void *owner, uint32_t events)
+{
+	struct gate *gate = owner;
+	struct connection *connection;
+	int fd;
+
+	if (!gate->called)
+		gate->setup.first_call(gate->setup.owner);
+	gate->called = true;
+	fd = accept4(gate->listener.fd, NULL, NULL, SOCK_CLOEXEC);
+	if (fd < 0 && errno == EMFILE)
+		err(EXIT_FAILURE, "cannot accept a rank's connection");
+	if (fd < 0)
+		return;
+	if (!loopback_peer_is(fd, getuid())) {
+		close(fd);
+		return;
+	}
+	connection = must_calloc(1, sizeof(*connection));
+	connection->gate = gate;
+	connection->watch = (struct watch){ .fd = fd,
+					    .ready = on_greeting,
+					    .owner = connection };
+	DL_APPEND(gate->connections, connection);
+	loop_watch(gate->loop, &connection->watch, EPOLLIN | EPOLLRDHUP);
+}
+
+struct gate *gate_create(const struct gate_setup *setup, int listener)
+{
+	struct gate *gate = must_calloc(1, sizeof(*gate));
+
+	gate->setup = *setup;
+	gate->loop = setup->server->loop;
+	gate->listener = (struct watch){ .fd = listener,
+					 .ready = on_call,
+					 .owner = gate };
+	loop_watch(gate->loop, &gate->listener, EPOLLIN);
+	return gate;
+}
+
+void gate_destroy(struct gate *gate)
+{
+	while (gate->connections)
+		drop(gate, gate->connections);
+	loop_close(gate->loop, &gate->listener);
+	free(gate);
+}
+
+void gate_reconsider(struct gate *gate)
+{
+	struct connection *connection;
+
+	DL_FOREACH(gate->connections, connection)
+		if (connection->held)
+			consider(connection);
+}

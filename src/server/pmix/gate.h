@@ -1,0 +1,30 @@
+/*
+ * Stands between the PMIx port and libpmix. A connection passes when the kernel
+ * says that it is the job's user's, its greeting has arrived whole and names a
+ * local rank, and the owner admits that rank.
+ */
+#ifndef WIREUP_PMIX_GATE_H
+#define WIREUP_PMIX_GATE_H
+
+#include "server/server.h"
+
+struct gate;
+
+struct gate_setup {
+	struct server *server;
+	void *owner;
+	/* Once, before the first connection is accepted. */
+	void (*first_call)(void *owner);
+	/* False holds the connection, until gate_reconsider(). */
+	bool (*admit)(void *owner, uint32_t task);
+	/* libpmix is done with a connection that was admitted. */
+	void (*closed)(void *owner, uint32_t task);
+};
+
+/* Takes over the listener. */
+struct gate *gate_create(const struct gate_setup *setup, int listener);
+void gate_destroy(struct gate *gate);
+/* Asks again about each connection that is held. */
+void gate_reconsider(struct gate *gate);
+
+#endif

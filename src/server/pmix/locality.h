@@ -1,0 +1,24 @@
+/* Where on this node each rank runs. */
+#ifndef WIREUP_PMIX_LOCALITY_H
+#define WIREUP_PMIX_LOCALITY_H
+
+#include "server/pmix/release.h"
+
+struct locality {
+	/* libpmix's form; NULL when it is not known. */
+	char *text;
+	/* Among the ranks that start on the same package. */
+	uint16_t package_rank;
+	hwloc_obj_t package;
+};
+
+/* Processors, caches and memory: I/O devices take far longer. Exits on failure.
+ */
+hwloc_topology_t topology_load(void);
+
+/* By task, from its CPU binding as it is now. libpmix must be running. */
+struct locality *localities_find(hwloc_topology_t topology,
+				 const struct job *job);
+void localities_free(struct locality *localities, const struct job *job);
+
+#endif

@@ -1,0 +1,248 @@
+#include "server/pmix/namespace.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/pmix/locality.h"
+#include "server/pmix/scratch.h"
+
+static void add(void *list, const char *key, const void *value,
+		pmix_data_type_t type)
+{
+	libpmix_check(PMIx_Info_list_add(list, key, value, type), "add a key");
+}
+
+static void add_u32(void *list, const char *key, uint32_t value)
+{
+	add(list, key, &value, PMIX_UINT32);
+}
+
+static void add_u16(void *list, const char *key, uint16_t value)
+{
+	add(list, key, &value, PMIX_UINT16);
+}
+
+static void add_rank(void *list, const char *key, pmix_rank_t value)
+{
+	add(list, key, &value, PMIX_PROC_RANK);
+}
+
+static void add_bool(void *list, const char *key, bool value)
+{
+	add(list, key, &value, PMIX_BOOL);
+}
+
+/* Frees the text. */
+static void add_made(void *list, const char *key, char *text,
+		     pmix_data_type_t type)
+{
+	add(list, key, text, type);
+	free(text);
+}
+
+/* Releases the list. */
+static pmix_data_array_t to_array(void *list)
+{
+	pmix_data_array_t array;
+
+	libpmix_check(PMIx_Info_list_convert(list, &array), "list keys");
+	PMIx_Info_list_release(list);
+	return array;
+}
+
+static void add_list(void *list, const char *key, void *inner)
+{
+	pmix_data_array_t array = to_array(inner);
+
+	add(list, key, &array, PMIX_DATA_ARRAY);
+	PMIX_DATA_ARRAY_DESTRUCT(&array);
+}
+
+static void add_session(void *list, const struct job *job, const char *scratch)
+{
+	void *session = PMIx_Info_list_start();
+
+	add_u32(session, PMIX_SESSION_ID, job->job_id);
+	add_u32(session, PMIX_UNIV_SIZE, job->layout.rank_count);
+	add_u32(session, PMIX_MAX_PROCS, job->layout.rank_count);
+	add(session, PMIX_TMPDIR, scratch, PMIX_STRING);
+	add_bool(session, PMIX_TDIR_RMCLEAN, true);
+	add_list(list, PMIX_SESSION_INFO_ARRAY, session);
+}
+
+/* From these libpmix derives each node's peers and leader, and ranks' hosts. */
+static void add_maps(void *list, const struct layout *layout)
+{
+	struct blob *names = blob_create();
+	struct blob *ranks = blob_create();
+	char *map;
+
+	for (uint32_t i = 0; i < layout->node_count; i++) {
+		const struct layout_node *node = &layout->nodes[i];
+
+		blob_print(names, "%s%s", i ? "," : "", node->name);
+		for (uint32_t task = 0; task < node->rank_count; task++)
+			blob_print(ranks, "%s%u",
+				   task ? ","
+				   : i	? ";"
+					: "",
+				   node->ranks[task]);
+	}
+	libpmix_check(PMIx_generate_regex(blob_text(names), &map), "map nodes");
+	add_made(list, PMIX_NODE_MAP, map, PMIX_REGEX);
+	libpmix_check(PMIx_generate_ppn(blob_text(ranks), &map), "map ranks");
+	add_made(list, PMIX_PROC_MAP, map, PMIX_REGEX);
+	blob_drop(names);
+	blob_drop(ranks);
+}
+
+static void add_job(void *list, const struct server *server)
+{
+	const struct job *job = server->job;
+
+	add(list, PMIX_NSPACE, server->name, PMIX_STRING);
+	add_made(list, PMIX_JOBID,
+		 must_format("%u.%u", job->job_id, job->step_id), PMIX_STRING);
+	add_made(
+		list, PMIX_SERVER_NSPACE,
+		must_format(SERVER_NAMESPACE_FORMAT, job->job_id, job->step_id),
+		PMIX_STRING);
+	add_rank(list, PMIX_SERVER_RANK, job->node);
+	add_u32(list, PMIX_JOB_SIZE, job->layout.rank_count);
+	add_u32(list, PMIX_MAX_PROCS, job->layout.rank_count);
+	add_u32(list, PMIX_NUM_NODES, job->layout.node_count);
+	add_u32(list, PMIX_JOB_NUM_APPS, server->apps.count);
+	add_rank(list, PMIX_NPROC_OFFSET, 0);
+	add_maps(list, &job->layout);
+}
+
+static void add_app(void *list, const struct server *server, uint32_t number)
+{
+	const struct app *app = &server->apps.each[number];
+	void *keys = PMIx_Info_list_start();
+
+	add_u32(keys, PMIX_APPNUM, number);
+	add_u32(keys, PMIX_APP_SIZE, app->size);
+	add_u32(keys, PMIX_MAX_PROCS, app->size);
+	add_rank(keys, PMIX_APPLDR, app->leader);
+	if (app->command) {
+		add(keys, PMIX_WDIR, server->job->working_dir, PMIX_STRING);
+		add(keys, PMIX_APP_ARGV, app->command, PMIX_STRING);
+	}
+	add_list(list, PMIX_APP_INFO_ARRAY, keys);
+}
+
+static void add_local_procs(void *keys, const struct server *server)
+{
+	uint32_t count = server->own->rank_count;
+	pmix_proc_t *procs = must_calloc(count, sizeof(*procs));
+	pmix_data_array_t array = { PMIX_PROC, count, procs };
+
+	for (uint32_t task = 0; task < count; task++)
+		PMIX_LOAD_PROCID(&procs[task], server->name,
+				 server->own->ranks[task]);
+	add(keys, PMIX_LOCAL_PROCS, &array, PMIX_DATA_ARRAY);
+	free(procs);
+}
+
+static void add_node(void *list, const struct server *server, uint32_t number)
+{
+	const struct layout_node *node = &server->job->layout.nodes[number];
+	void *keys = PMIx_Info_list_start();
+
+	add_u32(keys, PMIX_NODEID, number);
+	add(keys, PMIX_HOSTNAME, node->name, PMIX_STRING);
+	add_u32(keys, PMIX_NODE_SIZE, node->rank_count);
+	if (node == server->own)
+		add_local_procs(keys, server);
+	add_list(list, PMIX_NODE_INFO_ARRAY, keys);
+}
+
+static void add_rank_keys(void *list, const struct server *server,
+			  uint32_t rank, const struct locality *localities,
+			  const char *scratch)
+{
+	const struct layout *layout = &server->job->layout;
+	uint32_t task = layout->place_of[rank];
+	void *keys = PMIx_Info_list_start();
+
+	add_rank(keys, PMIX_RANK, rank);
+	add_rank(keys, PMIX_GLOBAL_RANK, rank);
+	add_u32(keys, PMIX_APPNUM, server->apps.app_of[rank]);
+	add_rank(keys, PMIX_APP_RANK, server->apps.place_of[rank]);
+	add_u32(keys, PMIX_NODEID, layout->node_of[rank]);
+	add_u16(keys, PMIX_LOCAL_RANK, task);
+	add_u16(keys, PMIX_NODE_RANK, task);
+	if (layout->node_of[rank] == server->job->node) {
+		add_u32(keys, PMIX_REINCARNATION, 0);
+		add_bool(keys, PMIX_SPAWNED, false);
+		add_made(keys, PMIX_PROCDIR, scratch_of_rank(scratch, rank),
+			 PMIX_STRING);
+		add_u16(keys, PMIX_PACKAGE_RANK, localities[task].package_rank);
+		if (localities[task].text)
+			add(keys, PMIX_LOCALITY_STRING, localities[task].text,
+			    PMIX_STRING);
+	}
+	add_list(list, PMIX_PROC_DATA, keys);
+}
+
+static pmix_data_array_t list_keys(const struct server *server,
+				   hwloc_topology_t topology,
+				   const char *scratch)
+{
+	const struct job *job = server->job;
+	struct locality *localities = localities_find(topology, job);
+	void *list = PMIx_Info_list_start();
+
+	add_session(list, job, scratch);
+	add_job(list, server);
+	add(list, PMIX_NSDIR, scratch, PMIX_STRING);
+	for (uint32_t app = 0; app < server->apps.count; app++)
+		add_app(list, server, app);
+	for (uint32_t node = 0; node < job->layout.node_count; node++)
+		add_node(list, server, node);
+	for (uint32_t rank = 0; rank < job->layout.rank_count; rank++)
+		add_rank_keys(list, server, rank, localities, scratch);
+	localities_free(localities, job);
+	return to_array(list);
+}
+
+static pmix_proc_t proc_of(const struct server *server, uint32_t task)
+{
+	pmix_proc_t proc;
+
+	PMIX_LOAD_PROCID(&proc, server->name, server->own->ranks[task]);
+	return proc;
+}
+
+/* Without a callback, each of these calls waits for libpmix's thread. */
+void namespace_register(const struct server *server, hwloc_topology_t topology,
+			const char *scratch)
+{
+	pmix_data_array_t keys = list_keys(server, topology, scratch);
+	pmix_proc_t proc = proc_of(server, 0);
+
+	libpmix_check(PMIx_server_register_nspace(
+			      proc.nspace, (int)server->own->rank_count,
+			      keys.array, keys.size, NULL, NULL),
+		      "register the step");
+	PMIX_DATA_ARRAY_DESTRUCT(&keys);
+	for (uint32_t task = 0; task < server->own->rank_count; task++) {
+		proc = proc_of(server, task);
+		libpmix_check(PMIx_server_register_client(&proc, getuid(),
+							  getgid(), NULL, NULL,
+							  NULL),
+			      "register a rank");
+	}
+}
+
+void namespace_deregister(const struct server *server)
+{
+	pmix_proc_t proc = proc_of(server, 0);
+
+	for (uint32_t task = 0; task < server->own->rank_count; task++) {
+		proc = proc_of(server, task);
+		PMIx_server_deregister_client(&proc, NULL, NULL);
+	}
+	PMIx_server_deregister_nspace(proc.nspace, NULL, NULL);
+}

@@ -1,0 +1,38 @@
+/* Running libpmix: all that depends on its release or its inner workings. */
+#ifndef WIREUP_PMIX_RELEASE_H
+#define WIREUP_PMIX_RELEASE_H
+
+#include <hwloc.h>
+#include <pmix.h>
+#include <pmix_server.h>
+
+#include "common/job.h"
+
+/* Exits if it cannot. libpmix opens no port: see libpmix_serve(). */
+void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
+		   hwloc_topology_t topology);
+/* Exits, saying what failed, unless a call has succeeded. */
+void libpmix_check(pmix_status_t status, const char *what);
+
+/* Gives libpmix a connection, whose greeting must have arrived whole. */
+void libpmix_serve(int fd);
+
+enum greeting_result {
+	GREETING_WHOLE,
+	GREETING_PARTIAL,
+	GREETING_FOREIGN,
+};
+
+enum {
+	GREETING_MAX = 4096
+};
+
+/*
+ * Finds out which rank a connection's first bytes claim to be from. When they
+ * are too few, `size` says how many are needed.
+ */
+enum greeting_result libpmix_read_greeting(struct reader bytes,
+					   const char *nspace, uint32_t *rank,
+					   size_t *size);
+
+#endif

@@ -1,0 +1,187 @@
+#include "server/pmix/requests.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+struct request {
+	uint32_t id;
+	struct requests *requests;
+	struct upcall *upcall;
+	/* 0 for none. */
+	uint64_t deadline;
+	/* NULL for a fetch. */
+	struct collective *fence;
+	UT_hash_handle hh;
+};
+
+static struct request *add(struct requests *requests, struct upcall *upcall)
+{
+	struct request *request = must_calloc(1, sizeof(*request));
+
+	request->id = requests->next_id++;
+	request->requests = requests;
+	request->upcall = upcall;
+	if (upcall->timeout_s)
+		request->deadline = now_ms() + upcall->timeout_s * 1000ULL;
+	HASH_ADD(hh, requests->waiting, id, sizeof(request->id), request);
+	return request;
+}
+
+/* Returns the upcall, for the caller to finish. */
+static struct upcall *retire(struct requests *requests, struct request *request)
+{
+	struct upcall *upcall = request->upcall;
+
+	HASH_DEL(requests->waiting, request);
+	free(request);
+	return upcall;
+}
+
+static void fail(struct requests *requests, struct request *request,
+		 pmix_status_t status)
+{
+	if (request->fence)
+		collective_abandon(request->fence);
+	upcall_finish(retire(requests, request), status);
+}
+
+static void on_fence_done(void *waiter, const struct outcome *outcome)
+{
+	struct request *request = waiter;
+	struct requests *requests = request->requests;
+	struct upcall *upcall = retire(requests, request);
+
+	if (outcome->failure) {
+		upcall_finish(upcall, PMIX_ERR_UNREACH);
+		return;
+	}
+	if (rankset_size(&upcall->members) ==
+	    requests->server->job->layout.rank_count)
+		requests->world_fenced(requests->owner);
+	upcall_finish_with(upcall, outcome->storage, outcome->data);
+}
+
+/* libpmix goes on without a local member that it has lost. */
+static bool lacks_member(const struct server *server,
+			 const struct subject *subject)
+{
+	bool has_member = false;
+
+	for (uint32_t task = 0; task < server->own->rank_count; task++) {
+		if (!rankset_has(&subject->members, server->own->ranks[task]))
+			continue;
+		if (roster_is_past(server->roster, task, PROTOCOL_PMIX,
+				   subject->program))
+			return true;
+		has_member = true;
+	}
+	return !has_member;
+}
+
+void requests_fence(struct requests *requests, struct upcall *upcall,
+		    uint32_t program)
+{
+	struct server *server = requests->server;
+	struct subject subject = { .kind = PROTOCOL_PMIX,
+				   .program = program,
+				   .members = upcall->members };
+	const struct report *why;
+	struct collective *fence;
+	struct request *request;
+
+	if (upcall->code || lacks_member(server, &subject)) {
+		why = roster_find_absent(server->roster, &subject);
+		if (why)
+			server_report(server, why);
+		upcall_finish(upcall, upcall->code == PMIX_ERR_BAD_PARAM
+					      ? PMIX_ERR_BAD_PARAM
+					      : PMIX_ERR_UNREACH);
+		return;
+	}
+	request = add(requests, upcall);
+	fence = server_enter(server, &subject, upcall->data, on_fence_done,
+			     request);
+	if (!fence)
+		return;
+	request->fence = fence;
+	/* It has been copied, and may be large. */
+	free(upcall->own_data);
+	upcall->own_data = NULL;
+}
+
+static uint32_t node_of(const struct request *fetch)
+{
+	return fetch->requests->server->job->layout
+		.node_of[fetch->upcall->rank];
+}
+
+void requests_fetch(struct requests *requests, struct upcall *upcall,
+		    uint32_t program)
+{
+	struct request *request = add(requests, upcall);
+	struct blob *message;
+
+	if (node_of(request) == requests->server->job->node) {
+		fail(requests, request, PMIX_ERR_NOT_FOUND);
+		return;
+	}
+	message = blob_create();
+	blob_put_u32(message, MESSAGE_FETCH);
+	blob_put_u32(message, request->id);
+	blob_put_u32(message, program);
+	blob_put_u32(message, upcall->rank);
+	blob_put_u32(message, upcall->timeout_s);
+	blob_put_string(message, upcall->text);
+	server_send(requests->server, node_of(request), message);
+	blob_drop(message);
+	server_start_ticking(requests->server);
+}
+
+bool requests_take_answer(struct requests *requests, struct blob *message)
+{
+	struct reader reader = blob_reader(message);
+	struct request *request;
+	uint32_t id;
+
+	take_u32(&reader);
+	id = take_u32(&reader);
+	if (reader.failed)
+		return false;
+	HASH_FIND(hh, requests->waiting, &id, sizeof(id), request);
+	if (!request || request->fence)
+		return true;
+	if (request->deadline && request->deadline <= now_ms())
+		fail(requests, request, PMIX_ERR_TIMEOUT);
+	else if (!reader.size)
+		fail(requests, request, PMIX_ERR_NOT_FOUND);
+	else
+		upcall_finish_with(retire(requests, request), message, reader);
+	return true;
+}
+
+bool requests_tick(struct requests *requests)
+{
+	struct server *server = requests->server;
+	struct request *request, *next;
+	uint64_t now = now_ms();
+
+	HASH_ITER(hh, requests->waiting, request, next) {
+		const struct report *why =
+			request->fence ? NULL
+				       : server_await(server, node_of(request));
+
+		if (why) {
+			server_report(server, why);
+			fail(requests, request, PMIX_ERR_UNREACH);
+		} else if (request->deadline && request->deadline <= now) {
+			fail(requests, request, PMIX_ERR_TIMEOUT);
+		}
+	}
+	return requests->waiting;
+}
+
+void requests_cancel_all(struct requests *requests)
+{
+	while (requests->waiting)
+		fail(requests, requests->waiting, PMIX_ERR_UNREACH);
+}

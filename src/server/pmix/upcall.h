@@ -1,0 +1,56 @@
+/*
+ * What libpmix asks of its host. It asks on its own thread, which only copies
+ * each request into a mailbox for the server's.
+ */
+#ifndef WIREUP_PMIX_UPCALL_H
+#define WIREUP_PMIX_UPCALL_H
+
+#include "server/pmix/release.h"
+#include "server/server.h"
+
+enum upcall_kind {
+	UPCALL_FINALIZE,
+	UPCALL_ABORT,
+	UPCALL_FENCE,
+	UPCALL_FETCH,
+	/* What upcall_on_first_commit() asked for. */
+	UPCALL_COMMIT,
+};
+
+/* Ranks are valid in the step. */
+struct upcall {
+	struct upcall *prev, *next;
+	enum upcall_kind kind;
+	uint32_t rank;
+	/* An abort's exit code, or what libpmix found amiss with a fence. */
+	int code;
+	/* An abort's message, or the key that a fetch needs; never NULL. */
+	char *text;
+	struct rankset members;
+	struct reader data;
+	/* 0 for none. */
+	uint32_t timeout_s;
+
+	pmix_op_cbfunc_t done;
+	pmix_modex_cbfunc_t done_with_data;
+	void *context;
+	char *own_data;
+};
+
+/* There is one libpmix in a process, and so one mailbox. */
+pmix_server_module_t *
+upcalls_open(const struct server *server,
+	     void (*handle)(void *owner, struct upcall *upcall), void *owner);
+/* Handles all that has been posted. */
+void upcalls_drain(void);
+/* After libpmix has stopped. */
+void upcalls_close(void);
+
+void upcall_on_first_commit(uint32_t rank);
+
+/* Each answers libpmix, and frees the upcall. */
+void upcall_finish(struct upcall *upcall, pmix_status_t status);
+void upcall_finish_with(struct upcall *upcall, struct blob *storage,
+			struct reader data);
+
+#endif

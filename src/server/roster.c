@@ -1,0 +1,266 @@
+#include "server/roster.h"
+
+#include <stdlib.h>
+
+enum {
+	/*
+	 * A program's loss and its task's exit are seen apart. This is how long
+	 * one waits for the other, which a wrapper script may put off for good.
+	 */
+	DEATH_GRACE_MS = 300
+};
+
+enum standing {
+	NOT_STARTED,
+	ACTIVE,
+	FINALIZED,
+	ABORTED,
+	DEAD,
+};
+
+struct attendance {
+	uint32_t program;
+	enum standing standing;
+};
+
+struct entry {
+	struct roster *roster;
+	uint32_t rank;
+	struct attendance attendance[PROTOCOL_COUNT];
+	bool exited, cancelled;
+	int wait_status;
+	/* A program was lost without finalize, and that is not yet reported. */
+	bool lost;
+	struct timer grace;
+};
+
+struct roster {
+	struct roster_setup setup;
+	const char *node_name;
+	struct entry *entries;
+	uint32_t count, exited_count;
+	struct report absence;
+};
+
+static bool is_active(const struct entry *entry)
+{
+	for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
+		if (entry->attendance[protocol].standing == ACTIVE)
+			return true;
+	return false;
+}
+
+static struct report describe_death(const struct entry *entry)
+{
+	const char *node = entry->roster->node_name;
+
+	if (entry->exited)
+		return report_exit(entry->rank, node, entry->wait_status,
+				   "before it finalized");
+	return report_make(
+		REPORT_FATAL, 1,
+		"rank %u on %s ended before it finalized, in a script that still runs",
+		entry->rank, node);
+}
+
+static void pronounce_dead(void *owner)
+{
+	struct entry *entry = owner;
+	struct roster *roster = entry->roster;
+	struct report death = describe_death(entry);
+
+	loop_cancel(roster->setup.loop, &entry->grace);
+	entry->lost = false;
+	for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
+		if (entry->exited &&
+		    entry->attendance[protocol].standing == ACTIVE)
+			entry->attendance[protocol].standing = DEAD;
+	if (!entry->cancelled)
+		roster->setup.report(roster->setup.owner, &death);
+	roster->setup.changed(roster->setup.owner);
+}
+
+static void weigh(struct entry *entry)
+{
+	const struct roster_setup *setup = &entry->roster->setup;
+
+	if (entry->lost && entry->exited)
+		pronounce_dead(entry);
+	else if (!entry->lost && !(entry->exited && is_active(entry)))
+		loop_cancel(setup->loop, &entry->grace);
+	else if (!timer_is_running(&entry->grace))
+		loop_after(setup->loop, &entry->grace, DEATH_GRACE_MS);
+	setup->changed(setup->owner);
+}
+
+struct roster *roster_create(const struct roster_setup *setup)
+{
+	const struct job *job = setup->job;
+	const struct layout_node *node = &job->layout.nodes[job->node];
+	struct roster *roster = must_calloc(1, sizeof(*roster));
+
+	roster->setup = *setup;
+	roster->node_name = node->name;
+	roster->count = node->rank_count;
+	roster->entries = must_calloc(roster->count, sizeof(struct entry));
+	for (uint32_t task = 0; task < roster->count; task++) {
+		struct entry *entry = &roster->entries[task];
+
+		entry->roster = roster;
+		entry->rank = node->ranks[task];
+		entry->grace = (struct timer){ .expired = pronounce_dead,
+					       .owner = entry };
+	}
+	return roster;
+}
+
+void roster_destroy(struct roster *roster)
+{
+	for (uint32_t task = 0; task < roster->count; task++)
+		loop_cancel(roster->setup.loop, &roster->entries[task].grace);
+	free(roster->entries);
+	free(roster);
+}
+
+uint32_t roster_init(struct roster *roster, uint32_t task,
+		     enum protocol protocol)
+{
+	struct attendance *attendance =
+		&roster->entries[task].attendance[protocol];
+
+	attendance->standing = ACTIVE;
+	return ++attendance->program;
+}
+
+static void end_program(struct entry *entry, enum protocol protocol,
+			enum standing how)
+{
+	if (entry->attendance[protocol].standing != ACTIVE)
+		return;
+	entry->attendance[protocol].standing = how;
+	entry->lost |= how == DEAD;
+	weigh(entry);
+}
+
+void roster_finalize(struct roster *roster, uint32_t task,
+		     enum protocol protocol)
+{
+	end_program(&roster->entries[task], protocol, FINALIZED);
+}
+
+void roster_abort(struct roster *roster, uint32_t task, enum protocol protocol,
+		  int code, const char *message)
+{
+	struct entry *entry = &roster->entries[task];
+	struct report report = report_make(
+		REPORT_FATAL, code, "rank %u on %s aborted with code %d%s%s",
+		entry->rank, roster->node_name, code, *message ? ": " : "",
+		message);
+
+	/* A death that came first is more likely the cause. */
+	for (uint32_t other = 0; other < roster->count; other++)
+		if (timer_is_running(&roster->entries[other].grace) &&
+		    other != task)
+			pronounce_dead(&roster->entries[other]);
+	end_program(entry, protocol, ABORTED);
+	roster->setup.report(roster->setup.owner, &report);
+}
+
+void roster_lose(struct roster *roster, uint32_t task, enum protocol protocol)
+{
+	end_program(&roster->entries[task], protocol, DEAD);
+}
+
+void roster_task_exited(struct roster *roster, uint32_t task, int wait_status,
+			bool cancelled)
+{
+	struct entry *entry = &roster->entries[task];
+
+	if (entry->exited)
+		return;
+	roster->exited_count++;
+	entry->exited = true;
+	entry->wait_status = wait_status;
+	entry->cancelled = cancelled;
+	weigh(entry);
+}
+
+uint32_t roster_program(const struct roster *roster, uint32_t task,
+			enum protocol protocol)
+{
+	return roster->entries[task].attendance[protocol].program;
+}
+
+bool roster_is_active(const struct roster *roster, uint32_t task,
+		      enum protocol protocol)
+{
+	return roster->entries[task].attendance[protocol].standing == ACTIVE;
+}
+
+bool roster_is_past(const struct roster *roster, uint32_t task,
+		    enum protocol protocol, uint32_t program)
+{
+	uint32_t latest = roster_program(roster, task, protocol);
+
+	if (latest < program)
+		return roster->entries[task].exited;
+	return latest > program || !roster_is_active(roster, task, protocol);
+}
+
+bool roster_all_are_past(const struct roster *roster, enum protocol protocol,
+			 uint32_t program)
+{
+	for (uint32_t task = 0; task < roster->count; task++)
+		if (!roster_is_past(roster, task, protocol, program))
+			return false;
+	return true;
+}
+
+bool roster_is_settled(const struct roster *roster)
+{
+	if (roster->exited_count < roster->count)
+		return false;
+	for (uint32_t task = 0; task < roster->count; task++)
+		if (timer_is_running(&roster->entries[task].grace))
+			return false;
+	return true;
+}
+
+const struct report *roster_why_absent(struct roster *roster, uint32_t task,
+				       enum protocol protocol, uint32_t program)
+{
+	const struct entry *entry = &roster->entries[task];
+	const struct attendance *attendance = &entry->attendance[protocol];
+
+	/* Slurm itself is ending the step, or the death is about to be told. */
+	if (!roster_is_past(roster, task, protocol, program) ||
+	    entry->cancelled || timer_is_running(&entry->grace))
+		return NULL;
+	if (attendance->program < program)
+		roster->absence = report_exit(
+			entry->rank, roster->node_name, entry->wait_status,
+			"before it initialized, and other ranks wait for it");
+	else
+		roster->absence = report_make(
+			REPORT_NOTICE, 1,
+			"rank %u on %s has %s, and other ranks wait for it",
+			entry->rank, roster->node_name,
+			attendance->standing == DEAD	  ? "died"
+			: attendance->standing == ABORTED ? "aborted"
+							  : "finalized");
+	return &roster->absence;
+}
+
+const struct report *roster_find_absent(struct roster *roster,
+					const struct subject *subject)
+{
+	enum protocol protocol = subject->kind & UINT8_MAX;
+	const struct report *why = NULL;
+
+	for (uint32_t task = 0;
+	     task < roster->count && !why && protocol < PROTOCOL_COUNT; task++)
+		if (rankset_has(&subject->members, roster->entries[task].rank))
+			why = roster_why_absent(roster, task, protocol,
+						subject->program);
+	return why;
+}

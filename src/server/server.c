@@ -1,0 +1,296 @@
+#include "server/server.h"
+
+#include <stdlib.h>
+
+#include "common/courier.h"
+
+enum {
+	TICK_MS = 100
+};
+
+struct server_private {
+	frame_sender *send;
+	void *owner;
+	struct courier *courier;
+	struct collectives *collectives;
+	/* By node: why it is gone, or NULL. */
+	struct report **gone;
+	struct timer tick, review;
+	bool settled;
+};
+
+static void send_frame(void *owner, enum frame_type type, uint32_t node,
+		       struct slice payload)
+{
+	struct server *server = owner;
+
+	server->private->send(server->private->owner, type, node, payload);
+}
+
+void server_report(struct server *server, const struct report *report)
+{
+	struct blob *blob = report_encode(report);
+
+	send_frame(server, FRAME_REPORT, NODE_HUB,
+		   (struct slice){ .blob = blob, .size = blob->size });
+	blob_drop(blob);
+}
+
+static void on_report(void *owner, const struct report *report)
+{
+	server_report(owner, report);
+}
+
+void server_send(struct server *server, uint32_t node, struct blob *message)
+{
+	if (!server->private->gone[node])
+		courier_send(server->private->courier, node, message);
+}
+
+static void on_send(void *owner, uint32_t node, struct blob *message)
+{
+	server_send(owner, node, message);
+}
+
+void server_start_ticking(struct server *server)
+{
+	if (!timer_is_running(&server->private->tick))
+		loop_after(server->loop, &server->private->tick, TICK_MS);
+}
+
+static void tick(void *owner)
+{
+	struct server *server = owner;
+	bool waiting = collectives_tick(server->private->collectives);
+
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		if (server->fronts[i].tick)
+			waiting |=
+				server->fronts[i].tick(server->fronts[i].owner);
+	if (waiting)
+		server_start_ticking(server);
+}
+
+static void settle_if_done(struct server *server)
+{
+	struct server_private *private = server->private;
+
+	if (private->settled || !roster_is_settled(server->roster) ||
+	    !courier_is_idle(private->courier))
+		return;
+	private->settled = true;
+	send_frame(server, FRAME_SETTLED, NODE_HUB, (struct slice){ 0 });
+}
+
+static void review(void *owner)
+{
+	struct server *server = owner;
+
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		if (server->fronts[i].review)
+			server->fronts[i].review(server->fronts[i].owner);
+	server_start_ticking(server);
+	settle_if_done(server);
+}
+
+static void review_soon(void *owner)
+{
+	struct server *server = owner;
+
+	loop_after(server->loop, &server->private->review, 0);
+}
+
+static void lose_node(struct server *server, uint32_t node,
+		      const struct report *why)
+{
+	struct report **gone = &server->private->gone[node];
+
+	if (*gone)
+		return;
+	*gone = must_calloc(1, sizeof(*why));
+	**gone = *why;
+	review_soon(server);
+}
+
+static const struct report *find_gone(void *owner, uint32_t node)
+{
+	const struct server *server = owner;
+
+	return server->private->gone[node];
+}
+
+const struct report *server_await(struct server *server, uint32_t node)
+{
+	struct server_private *private = server->private;
+	uint32_t limit_s = server->job->silence_limit_s;
+	struct report why;
+
+	if (private->gone[node] ||
+	    courier_await(private->courier, node, now_ms()) < limit_s * 1000ULL)
+		return private->gone[node];
+	why = report_make(
+		REPORT_FATAL, 1,
+		"%s has not answered %s for %u s (WireupTimeout), and ranks wait for it",
+		server->job->layout.nodes[node].name, server->own->name,
+		limit_s);
+	lose_node(server, node, &why);
+	courier_forget(private->courier, node);
+	return private->gone[node];
+}
+
+static void on_awaiting(void *owner, uint32_t node)
+{
+	server_await(owner, node);
+}
+
+static const struct report *find_absent(void *owner,
+					const struct subject *subject)
+{
+	const struct server *server = owner;
+
+	return roster_find_absent(server->roster, subject);
+}
+
+struct collective *server_enter(struct server *server,
+				const struct subject *subject,
+				struct reader data, collective_done_fn *done,
+				void *waiter)
+{
+	const struct report *why = find_absent(server, subject);
+	struct collective *collective;
+
+	if (why) {
+		server_report(server, why);
+		done(waiter, &(struct outcome){ .failure = why });
+		return NULL;
+	}
+	collective = collective_enter(server->private->collectives, subject,
+				      data, done, waiter);
+	if (collective)
+		server_start_ticking(server);
+	return collective;
+}
+
+static void lose_rude_node(struct server *server, uint32_t node)
+{
+	struct report why = report_make(
+		REPORT_FATAL, 1, "%s sent %s a malformed message",
+		server->job->layout.nodes[node].name, server->own->name);
+
+	lose_node(server, node, &why);
+}
+
+static void on_message(void *owner, uint32_t node, struct blob *message)
+{
+	struct server *server = owner;
+	const struct front *pmix = &server->fronts[PROTOCOL_PMIX];
+	struct reader reader = blob_reader(message);
+	uint32_t type = take_u32(&reader);
+	bool valid;
+
+	if (type <= MESSAGE_FAIL)
+		valid = collectives_receive(server->private->collectives, node,
+					    message);
+	else
+		valid = pmix->receive &&
+			pmix->receive(pmix->owner, node, message);
+	if (!valid)
+		lose_rude_node(server, node);
+	if (type != MESSAGE_DOWN)
+		server_start_ticking(server);
+}
+
+static void on_task_exit(struct server *server, const struct frame *frame)
+{
+	struct reader payload = frame->payload;
+	int wait_status = (int)take_u32(&payload);
+	bool cancelled = take_u32(&payload);
+
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		if (server->fronts[i].task_exiting)
+			server->fronts[i].task_exiting(server->fronts[i].owner,
+						       frame->node);
+	roster_task_exited(server->roster, frame->node, wait_status, cancelled);
+}
+
+void server_receive(struct server *server, const struct frame *frame)
+{
+	struct server_private *private = server->private;
+	struct report why;
+
+	if (frame->type == FRAME_TASK_EXIT) {
+		if (frame->node < server->own->rank_count)
+			on_task_exit(server, frame);
+		return;
+	}
+	if (frame->node >= server->job->layout.node_count ||
+	    private->gone[frame->node])
+		return;
+	if (frame->type == FRAME_GONE && report_decode(frame->payload, &why))
+		lose_node(server, frame->node, &why);
+	else if (!courier_receive(private->courier, frame))
+		lose_rude_node(server, frame->node);
+	if (private->gone[frame->node])
+		courier_forget(private->courier, frame->node);
+	settle_if_done(server);
+}
+
+struct server *server_create(const struct job *job, struct loop *loop,
+			     frame_sender *send, void *owner)
+{
+	struct server *server = must_calloc(1, sizeof(*server));
+	struct server_private *private = must_calloc(1, sizeof(*private));
+
+	server->job = job;
+	server->own = &job->layout.nodes[job->node];
+	server->name = must_format(NAMESPACE_FORMAT, job->job_id, job->step_id);
+	server->loop = loop;
+	apps_find(&server->apps, job);
+	server->roster = roster_create(&(struct roster_setup){
+		.job = job,
+		.loop = loop,
+		.owner = server,
+		.report = on_report,
+		.changed = review_soon,
+	});
+	server->private = private;
+	private->send = send;
+	private->owner = owner;
+	private->courier = courier_create(&(struct courier_setup){
+		.owner = server,
+		.send = send_frame,
+		.deliver = on_message,
+	});
+	private->collectives = collectives_create(&(struct collectives_setup){
+		.layout = &job->layout,
+		.node = job->node,
+		.owner = server,
+		.send = on_send,
+		.find_absent = find_absent,
+		.find_gone = find_gone,
+		.awaiting = on_awaiting,
+		.failing = on_report,
+	});
+	private->gone = must_calloc(job->layout.node_count, sizeof(void *));
+	private->tick = (struct timer){ .expired = tick, .owner = server };
+	private->review = (struct timer){ .expired = review, .owner = server };
+	return server;
+}
+
+void server_destroy(struct server *server)
+{
+	struct server_private *private = server->private;
+
+	loop_cancel(server->loop, &private->tick);
+	loop_cancel(server->loop, &private->review);
+	collectives_destroy(private->collectives);
+	courier_destroy(private->courier);
+	for (uint32_t node = 0; node < server->job->layout.node_count; node++)
+		free(private->gone[node]);
+	free(private->gone);
+	free(private);
+	roster_destroy(server->roster);
+	apps_clear(&server->apps);
+	free(server->name);
+	free(server);
+}

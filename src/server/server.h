@@ -1,0 +1,61 @@
+/*
+ * The core that the rank protocols share: the roster, and collectives and
+ * messages among the step's servers. Frames go in and out; it does no I/O.
+ */
+#ifndef WIREUP_SERVER_H
+#define WIREUP_SERVER_H
+
+#include "common/sendq.h"
+#include "server/apps.h"
+#include "server/roster.h"
+
+/* A rank protocol, as the core calls it. All but `owner` may be NULL. */
+struct front {
+	void *owner;
+	/* Before the roster hears of it: the time to take in its last words. */
+	void (*task_exiting)(void *owner, uint32_t task);
+	/* Soon after a rank has ended in some way, or a node has gone. */
+	void (*review)(void *owner);
+	/* While something waits, a few times a second. Returns whether it does.
+	 */
+	bool (*tick)(void *owner);
+	/* A message that is not a collective's. False when it is malformed. */
+	bool (*receive)(void *owner, uint32_t node, struct blob *message);
+};
+
+/* Fronts may read these fields. */
+struct server {
+	const struct job *job;
+	const struct layout_node *own;
+	/* The namespace, and the name of the PMI store. */
+	char *name;
+	struct loop *loop;
+	struct apps apps;
+	struct roster *roster;
+	struct front fronts[PROTOCOL_COUNT];
+	struct server_private *private;
+};
+
+typedef void frame_sender(void *owner, enum frame_type type, uint32_t node,
+			  struct slice payload);
+
+struct server *server_create(const struct job *job, struct loop *loop,
+			     frame_sender *send, void *owner);
+void server_destroy(struct server *server);
+/* Takes a frame from the plugin. */
+void server_receive(struct server *server, const struct frame *frame);
+
+void server_report(struct server *server, const struct report *report);
+/* Like collective_enter(). It fails at once if a local member is absent. */
+struct collective *server_enter(struct server *server,
+				const struct subject *subject,
+				struct reader data, collective_done_fn *done,
+				void *waiter);
+void server_send(struct server *server, uint32_t node, struct blob *message);
+
+/* Something has begun to wait. */
+void server_start_ticking(struct server *server);
+/* From a tick: a rank waits for that node. Returns why in vain, or NULL. */
+const struct report *server_await(struct server *server, uint32_t node);
+
+#endif
