@@ -1,0 +1,2 @@
+/* Slurm's internal headers include their build's config.h, and need none of it.
+ */

@@ -1,0 +1,198 @@
+/* The hooks that srun calls: they start and stop the hub. */
+#include <pthread.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "glue/hooks.h"
+#include "glue/settings.h"
+#include "glue/ticket.h"
+#include "glue/worker.h"
+#include "net/hub.h"
+
+enum {
+	/* srun opens two ports for so many nodes, after our hook. */
+	NODES_PER_SRUN_PORT = 48,
+	/* srun ignores 0 from the hook; this is the same to its caller. */
+	EXIT_CODE_ZERO = 256,
+};
+
+/* The components of a heterogeneous step share one, from a thread each. */
+struct launched_step {
+	struct launched_step *next;
+	uint32_t job_id, step_id;
+	int components;
+	struct ticket ticket;
+	/* NULL when there is no hub. */
+	struct worker *worker;
+	struct hub *hub;
+	host_list_t hosts;
+	char *last_name;
+};
+
+static pthread_mutex_t steps_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct launched_step *steps;
+
+static const char *name_of(void *owner, uint32_t node)
+{
+	struct launched_step *step = owner;
+
+	free(step->last_name);
+	step->last_name = hostlist_nth(step->hosts, (int)node);
+	return step->last_name;
+}
+
+static void tell_user(void *owner, const char *text)
+{
+	dprintf(STDERR_FILENO, "wireup: %s\n", text);
+}
+
+static void cancel_step(void *owner)
+{
+	const struct launched_step *step = owner;
+
+	slurm_kill_job_step(step->job_id, step->step_id, SIGKILL);
+}
+
+static void on_stop(void *owner)
+{
+	struct launched_step *step = owner;
+
+	hub_finish(step->hub);
+}
+
+static void on_finished(void *owner)
+{
+	struct launched_step *step = owner;
+
+	worker_quit(step->worker);
+}
+
+/* Never takes a port that srun needs: the step may not speak PMI at all. */
+static int open_port(struct launched_step *step, const launch_info_t *launch)
+{
+	struct settings settings = settings_get();
+	uint32_t nodes = launch->step_layout->node_cnt;
+	uint32_t needed = 2 * howmany(nodes, NODES_PER_SRUN_PORT) + 1;
+	int fd;
+
+	if (!ports_are_free(settings.listen_address, settings.srun_ports,
+			    needed)) {
+		errno = EADDRINUSE;
+		return -1;
+	}
+	fd = listen_in_range(&settings.listen_address, settings.srun_ports);
+	step->ticket.hub_port = address_port(&settings.listen_address);
+	return fd;
+}
+
+static void destroy_hub(struct launched_step *step)
+{
+	if (step->hub)
+		hub_destroy(step->hub);
+	if (step->worker)
+		worker_destroy(step->worker);
+	step->hub = NULL;
+	step->worker = NULL;
+}
+
+static bool start_hub(struct launched_step *step, const launch_info_t *launch)
+{
+	struct hub_setup setup = {
+		.self.node = NODE_HUB,
+		.node_count = launch->step_layout->node_cnt,
+		.owner = step,
+		.name_of = name_of,
+		.tell_user = tell_user,
+		.cancel_step = cancel_step,
+		.finished = on_finished,
+	};
+	int fd;
+
+	step->worker = worker_create(on_stop, step);
+	if (!step->worker)
+		return false;
+	fd = open_port(step, launch);
+	if (fd < 0)
+		return false;
+	setup.loop = worker_loop(step->worker);
+	memcpy(setup.self.secret, step->ticket.secret, SECRET_SIZE);
+	step->hub = hub_create(&setup, fd);
+	return worker_start(step->worker);
+}
+
+static struct launched_step *find_or_add(const launch_info_t *launch)
+{
+	bool heterogeneous = launch->het_job_id && launch->het_job_id != NO_VAL;
+	uint32_t job_id =
+		heterogeneous ? launch->het_job_id : launch->step_id.job_id;
+	struct launched_step *step;
+
+	LL_FOREACH(steps, step)
+		if (step->job_id == job_id &&
+		    step->step_id == launch->step_id.step_id)
+			return step;
+	step = must_calloc(1, sizeof(*step));
+	step->job_id = job_id;
+	step->step_id = launch->step_id.step_id;
+	step->hosts = hostlist_create(launch->step_layout->node_list);
+	LL_PREPEND(steps, step);
+
+	randombytes_buf(step->ticket.secret, SECRET_SIZE);
+	if (step->step_id != SLURM_INTERACTIVE_STEP &&
+	    !start_hub(step, launch)) {
+		step->ticket.hub_port = 0;
+		step->ticket.hub_error = errno;
+		destroy_hub(step);
+	}
+	return step;
+}
+
+mpi_plugin_client_state_t *mpi_p_client_prelaunch(const launch_info_t *launch,
+						  char ***env)
+{
+	struct launched_step *step;
+
+	if (sodium_init() < 0)
+		return NULL;
+	pthread_mutex_lock(&steps_lock);
+	step = find_or_add(launch);
+	step->components++;
+	pthread_mutex_unlock(&steps_lock);
+
+	/* No hook runs for salloc's shell, so nothing would take it out. */
+	if (step->step_id != SLURM_INTERACTIVE_STEP)
+		ticket_put(&step->ticket, env);
+	return step;
+}
+
+int mpi_p_client_fini(mpi_plugin_client_state_t *state)
+{
+	struct launched_step *step = state;
+	const struct report *verdict = NULL;
+	int result = SLURM_SUCCESS;
+	bool last;
+
+	pthread_mutex_lock(&steps_lock);
+	last = step && !--step->components;
+	if (last)
+		LL_DELETE(steps, step);
+	pthread_mutex_unlock(&steps_lock);
+	if (!last)
+		return result;
+
+	if (step->hub) {
+		worker_stop(step->worker);
+		verdict = hub_verdict(step->hub);
+	}
+	if (verdict)
+		result = verdict->exit_code ? verdict->exit_code
+					    : EXIT_CODE_ZERO;
+	destroy_hub(step);
+	hostlist_destroy(step->hosts);
+	free(step->last_name);
+	free(step);
+	return result;
+}

@@ -1,0 +1,225 @@
+#include "glue/step.h"
+
+#include <signal.h>
+
+#include "glue/release.h"
+
+struct slurm_view {
+	const stepd_step_rec_t *record;
+	/* By node. */
+	host_list_t hosts;
+	const uint16_t *task_counts;
+	uint32_t *const *ranks;
+	/* By rank; NULL unless the step is heterogeneous. */
+	const uint32_t *component_of;
+	char *last_name;
+};
+
+/* Returns the rank of this node's first task. */
+static uint32_t read_layout(struct step *step, const stepd_step_rec_t *record)
+{
+	const launch_tasks_request_msg_t *launch = record->msg;
+	struct slurm_view *view = step->slurm;
+
+	if (record->het_job_offset == NO_VAL || !record->het_job_tids) {
+		step->node_count = launch->nnodes;
+		step->rank_count = launch->ntasks;
+		view->hosts = hostlist_create(launch->complete_nodelist);
+		view->task_counts = launch->tasks_to_launch;
+		view->ranks = launch->global_task_ids;
+		return record->task[0]->gtid;
+	}
+	if (record->het_job_id && record->het_job_id != NO_VAL)
+		step->job_id = record->het_job_id;
+	step->node_count = record->het_job_nnodes;
+	step->rank_count = record->het_job_ntasks;
+	view->hosts = hostlist_create(record->het_job_node_list);
+	view->task_counts = record->het_job_task_cnts;
+	view->ranks = record->het_job_tids;
+	view->component_of = record->het_job_tid_offsets;
+	return record->task[0]->gtid + record->het_job_task_offset;
+}
+
+/* By rank, since the components of a step may share a host. */
+static bool find_own_node(struct step *step, uint32_t first_rank)
+{
+	const struct slurm_view *view = step->slurm;
+
+	if (hostlist_count(view->hosts) != (int)step->node_count)
+		return false;
+	for (uint32_t node = 0; node < step->node_count; node++) {
+		if (view->task_counts[node] == step->task_count &&
+		    view->ranks[node][0] == first_rank) {
+			step->node = node;
+			step->ranks = view->ranks[node];
+			return true;
+		}
+	}
+	return false;
+}
+
+struct step *step_create(const void *slurm_record, char **env)
+{
+	const stepd_step_rec_t *record = slurm_record;
+	struct step *step = must_calloc(1, sizeof(*step));
+
+	*step = (struct step){
+		.job_id = record->step_id.job_id,
+		.step_id = record->step_id.step_id,
+		.node_name = record->node_name,
+		.task_count = record->node_tasks,
+		.uid = record->uid,
+		.gid = record->gid,
+		.groups = record->gids,
+		.group_count = record->ngids,
+		.srun_address = record->msg->orig_addr,
+		.settings = settings_get(),
+		.slurm = must_calloc(1, sizeof(*step->slurm)),
+	};
+	step->slurm->record = record;
+	if (!ticket_take(&step->ticket, env)) {
+		error("wireup: the launch did not come from srun's wireup plugin");
+	} else if (!step->task_count ||
+		   !find_own_node(step, read_layout(step, record))) {
+		error("wireup: this node's tasks are not in the step's layout");
+	} else {
+		step->spared =
+			step->rank_count == 1 || (record->flags & LAUNCH_PTY);
+		return step;
+	}
+	step_destroy(step);
+	return NULL;
+}
+
+void step_destroy(struct step *step)
+{
+	hostlist_destroy(step->slurm->hosts);
+	free(step->slurm->last_name);
+	free(step->slurm);
+	free(step);
+}
+
+static void encode_layout(const struct step *step, struct blob *blob)
+{
+	const struct slurm_view *view = step->slurm;
+	host_list_t hosts = hostlist_copy(view->hosts);
+
+	layout_encode_counts(blob, step->node_count, step->rank_count);
+	for (uint32_t node = 0; node < step->node_count; node++) {
+		char *name = hostlist_shift(hosts);
+
+		layout_encode_node(
+			blob, &(struct layout_node){ name, view->ranks[node],
+						     view->task_counts[node] });
+		free(name);
+	}
+	hostlist_destroy(hosts);
+}
+
+static void find_components(const struct step *step, struct job *job)
+{
+	const uint32_t *component_of = step->slurm->component_of;
+
+	if (!component_of)
+		return;
+	job->component_starts = must_calloc(step->rank_count, sizeof(uint32_t));
+	for (uint32_t rank = 0; rank < step->rank_count; rank++)
+		if (!rank || component_of[rank] != component_of[rank - 1])
+			job->component_starts[job->component_count++] = rank;
+}
+
+struct blob *step_describe(const struct step *step, uint32_t *pids)
+{
+	const stepd_step_rec_t *record = step->slurm->record;
+	const launch_tasks_request_msg_t *launch = record->msg;
+	bool multi_prog =
+		(record->flags & LAUNCH_MULTI_PROG) && launch->argc > 1;
+	char *scratch = slurm_conf_expand_slurmd_path(slurm_conf.tmp_fs,
+						      step->node_name, NULL);
+	struct blob *command = blob_create();
+	struct blob *blob = blob_create();
+	struct job job = {
+		.job_id = step->job_id,
+		.step_id = step->step_id,
+		.node = step->node,
+		.silence_limit_s = step->settings.timeout_s,
+		.scratch_base = scratch,
+		.working_dir = launch->cwd ? launch->cwd : "",
+		.multi_prog = multi_prog ? launch->argv[1] : "",
+		.task_count = step->task_count,
+		.pids = pids,
+	};
+
+	for (uint32_t i = 0; i < launch->argc && !multi_prog; i++)
+		blob_print(command, "%s%s", i ? " " : "", launch->argv[i]);
+	job.command = blob_text(command);
+	find_components(step, &job);
+	job_encode(&job, blob);
+	encode_layout(step, blob);
+	free(job.component_starts);
+	blob_drop(command);
+	xfree(scratch);
+	return blob;
+}
+
+const char *step_node_name(const struct step *step, uint32_t node)
+{
+	struct slurm_view *view = step->slurm;
+
+	free(view->last_name);
+	view->last_name = hostlist_nth(view->hosts, (int)node);
+	return view->last_name;
+}
+
+bool step_node_address(const struct step *step, uint32_t node,
+		       struct sockaddr_storage *address)
+{
+	return slurm_conf_get_addr(step_node_name(step, node), address, 0) ==
+	       SLURM_SUCCESS;
+}
+
+static const task_record_t *task_record(const struct step *step, uint32_t task)
+{
+	return step->slurm->record->task[task];
+}
+
+char *const *step_task_argv(const struct step *step, uint32_t task)
+{
+	return task_record(step, task)->argv;
+}
+
+/* slurmstepd's other threads write these fields without a lock. */
+#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+bool step_task_status(const struct step *step, uint32_t task, int *wait_status)
+{
+	if (!PEEK(task_record(step, task)->exited))
+		return false;
+	*wait_status = PEEK(task_record(step, task)->estatus);
+	return true;
+}
+
+bool step_task_was_cancelled(const struct step *step, uint32_t task)
+{
+	return PEEK(task_record(step, task)->killed_by_cmd);
+}
+
+void step_kill_tasks(const struct step *step)
+{
+	proctrack_g_signal(step->slurm->record->cont_id, SIGKILL);
+}
+
+void step_cancel(const struct step *step)
+{
+	slurm_kill_job_step(step->job_id, step->step_id, SIGKILL);
+}
+
+void log_for_admin(const char *text)
+{
+	info("wireup: %s", text);
+}
+
+void log_for_user(const char *text)
+{
+	error("wireup: %s", text);
+}

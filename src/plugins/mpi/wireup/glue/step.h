@@ -1,0 +1,62 @@
+/* The step as one slurmstepd knows it, and what the node side asks of Slurm. */
+#ifndef WIREUP_STEP_H
+#define WIREUP_STEP_H
+
+#include <sys/types.h>
+
+#include "common/job.h"
+#include "glue/settings.h"
+#include "glue/ticket.h"
+
+/* Constant once made. Numbers count across a heterogeneous step. */
+struct step {
+	uint32_t job_id, step_id;
+	uint32_t node, node_count;
+	uint32_t rank_count;
+	const char *node_name;
+	/* By local task. */
+	const uint32_t *ranks;
+	uint32_t task_count;
+	/* A one-task step or a --pty shell, which wireup never ends. */
+	bool spared;
+
+	uid_t uid;
+	gid_t gid;
+	const gid_t *groups;
+	int group_count;
+
+	struct ticket ticket;
+	struct sockaddr_storage srun_address;
+	struct settings settings;
+	struct slurm_view *slurm;
+};
+
+/* Takes Slurm's step record. Logs why, and returns NULL, if it makes no sense.
+ */
+struct step *step_create(const void *slurm_record, char **env);
+void step_destroy(struct step *step);
+/* Encodes the server's job. */
+struct blob *step_describe(const struct step *step, uint32_t *pids);
+
+/* Lasts until the next call. */
+const char *step_node_name(const struct step *step, uint32_t node);
+bool step_node_address(const struct step *step, uint32_t node,
+		       struct sockaddr_storage *address);
+
+char *const *step_task_argv(const struct step *step, uint32_t task);
+/* False until slurmstepd has reaped the task. */
+bool step_task_status(const struct step *step, uint32_t task, int *wait_status);
+/* Whether scancel, the time limit or the like has told the task to end. */
+bool step_task_was_cancelled(const struct step *step, uint32_t task);
+
+/* Kills this node's tasks and their descendants. */
+void step_kill_tasks(const struct step *step);
+/* Has slurmctld kill the whole step. Blocks. */
+void step_cancel(const struct step *step);
+
+/* One line in slurmd's log. */
+void log_for_admin(const char *text);
+/* The same, and on the step's standard error, for when there is no hub. */
+void log_for_user(const char *text);
+
+#endif

@@ -1,0 +1,146 @@
+/* The hooks that slurmstepd calls: they run the node, and set up each task. */
+#include <sodium.h>
+
+#include "glue/hooks.h"
+#include "glue/step.h"
+#include "node/channel.h"
+#include "node/node.h"
+
+static struct step *step;
+static struct node *node;
+
+int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *record, char ***env)
+{
+	step = step_create(record, *env);
+	if (!step || sodium_init() < 0)
+		return SLURM_ERROR;
+	node = node_start(step);
+	if (!node) {
+		error("wireup: cannot set up the step: %m");
+		return SLURM_ERROR;
+	}
+	return SLURM_SUCCESS;
+}
+
+/* What an outer launcher left would lead a rank to the wrong server. */
+static void unset_prefixed(char **env, const char *prefix)
+{
+	size_t i = 0;
+
+	while (env[i]) {
+		char *name;
+
+		if (strncmp(env[i], prefix, strlen(prefix)) ||
+		    !strchr(env[i], '=')) {
+			i++;
+			continue;
+		}
+		name = xstrndup(env[i], strcspn(env[i], "="));
+		unsetenvp(env, name);
+		xfree(name);
+	}
+}
+
+static void offer_pmix(char ***env, uint32_t rank)
+{
+	/* A client reads the newest of these that it knows. */
+	static const char *const uri_names[] = {
+		"PMIX_SERVER_URI2", "PMIX_SERVER_URI21", "PMIX_SERVER_URI3",
+		"PMIX_SERVER_URI4", "PMIX_SERVER_URI41",
+	};
+
+	unset_prefixed(*env, "PMIX_SERVER_URI");
+	for (size_t i = 0; i < COUNT_OF(uri_names); i++)
+		env_array_overwrite_fmt(env, uri_names[i],
+					SERVER_NAMESPACE_FORMAT
+					".%u;tcp4://127.0.0.1:%u",
+					step->job_id, step->step_id, step->node,
+					node_pmix_port(node));
+	env_array_overwrite_fmt(env, "PMIX_NAMESPACE", NAMESPACE_FORMAT,
+				step->job_id, step->step_id);
+	env_array_overwrite_fmt(env, "PMIX_RANK", "%u", rank);
+	env_array_overwrite(env, "PMIX_HOSTNAME", step->node_name);
+	env_array_overwrite(env, "PMIX_VERSION", SERVER_PMIX_VERSION);
+	env_array_overwrite(env, "PMIX_SECURITY_MODE", "native");
+	env_array_overwrite(env, "PMIX_GDS_MODULE", "hash");
+	env_array_overwrite(env, "PMIX_BFROP_BUFFER_TYPE",
+			    "PMIX_BFROP_BUFFER_NON_DESC");
+	/* A client that tired of waiting would run on as a one-rank job. */
+	env_array_append(env, "PMIX_MCA_ptl_base_handshake_wait_time",
+			 "31536000");
+}
+
+static void offer_pmi(char ***env, uint32_t rank, int fd)
+{
+	env_array_overwrite_fmt(env, "PMI_FD", "%d", fd);
+	env_array_overwrite_fmt(env, "PMI_RANK", "%u", rank);
+	env_array_overwrite_fmt(env, "PMI_SIZE", "%u", step->rank_count);
+	env_array_overwrite_fmt(env, "PMI_JOBID", NAMESPACE_FORMAT,
+				step->job_id, step->step_id);
+}
+
+/* Appending leaves a value that the user has set. */
+static void set_library_defaults(char ***env)
+{
+	static const char purpose[] = "Omni-Path job key";
+	uint64_t key[2];
+
+	/* Offered both PMI and PMIx, MPICH 5 would refuse to choose. */
+	env_array_append(env, "MPIR_CVAR_PMI_VERSION", "1");
+	/* Over PMI-1, Intel MPI misplaces the ranks of uneven nodes. */
+	env_array_append(env, "I_MPI_PMI_LIBRARY", "libpmix.so.2");
+
+	crypto_generichash((uint8_t *)key, sizeof(key),
+			   (const uint8_t *)purpose, sizeof(purpose),
+			   step->ticket.secret, SECRET_SIZE);
+	env_array_append_fmt(env, "OMPI_MCA_orte_precondition_transports",
+			     "%016" PRIx64 "-%016" PRIx64, key[0], key[1]);
+}
+
+static void guide_libwireup(char ***env, const slurm_addr_t *own_address)
+{
+	struct port_range ports = step->settings.rank_ports;
+	char host[INET6_ADDRSTRLEN];
+
+	unsetenvp(*env, "WIREUP_RANK_PORTS");
+	if (ports.low)
+		env_array_overwrite_fmt(env, "WIREUP_RANK_PORTS", "%u-%u",
+					ports.low, ports.high);
+	/* The launch came to this address, so other hosts can reach it. */
+	unsetenvp(*env, "WIREUP_NODE_ADDR");
+	if (address_print_routable(own_address, host))
+		env_array_overwrite(env, "WIREUP_NODE_ADDR", host);
+}
+
+/* Runs in the forked task, as the user. */
+int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
+{
+	uint32_t rank = step->ranks[task->ltaskid];
+	struct channel channel;
+
+	if (!channel_open(&channel, step_task_argv(step, task->ltaskid),
+			  getenvp(*env, "PATH")) ||
+	    !node_check_in(node, task->ltaskid, channel.server_end)) {
+		error("wireup: cannot set up rank %u on %s: %m", rank,
+		      step->node_name);
+		return SLURM_ERROR;
+	}
+	offer_pmix(env, rank);
+	offer_pmi(env, rank, channel.task_end);
+	set_library_defaults(env);
+	guide_libwireup(env, task->self);
+	return SLURM_SUCCESS;
+}
+
+/* Every host calls it; slurmstepd after it has reported the step's end. */
+int fini(void)
+{
+	if (node)
+		node_stop(node);
+	if (step)
+		step_destroy(step);
+	node = NULL;
+	step = NULL;
+	mpi_p_conf_set(NULL);
+	return SLURM_SUCCESS;
+}

@@ -1,0 +1,400 @@
+#include "net/mesh.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "net/dialer.h"
+#include "net/listener.h"
+#include "net/ports.h"
+
+enum {
+	/* Room for two lost SYNs, which Linux repeats after 1 and 3 s. */
+	PEER_PATIENCE_MS = 3500,
+	HUB_PATIENCE_MS = 120 * 1000,
+};
+
+enum peer_state {
+	PEER_UNKNOWN,
+	PEER_LOOKING_UP,
+	PEER_DIALING,
+	PEER_LINKED,
+	PEER_RELAYED,
+	PEER_GONE,
+};
+
+struct peer {
+	uint32_t node;
+	struct mesh *mesh;
+	enum peer_state state;
+	/* Queues frames from the start. */
+	struct link *link;
+	struct dialer *dialer;
+	UT_hash_handle hh;
+};
+
+struct mesh {
+	struct mesh_setup setup;
+	struct link *hub;
+	struct dialer *hub_dialer;
+	/* Why the hub is lost, or NULL. */
+	char *hub_loss;
+	struct listener *listener;
+	struct peer *peers;
+	/* Set once withdrawing. */
+	struct report *farewell;
+	bool told_hub, leaving;
+	/* Peers in the states from PEER_LOOKING_UP to PEER_LINKED. */
+	uint32_t open_count;
+};
+
+static const char *name_of(const struct peer *peer)
+{
+	return peer->mesh->setup.name_of(peer->mesh->setup.owner, peer->node);
+}
+
+static bool is_open(enum peer_state state)
+{
+	return state >= PEER_LOOKING_UP && state <= PEER_LINKED;
+}
+
+/* The hub hears last, so that its word overtakes no frame on a link. */
+static void tell_hub_if_last(struct mesh *mesh)
+{
+	if (!mesh->farewell || mesh->open_count)
+		return;
+	if (!mesh->told_hub)
+		link_send_report(mesh->hub, FRAME_GONE, mesh->setup.self.node,
+				 mesh->farewell);
+	mesh->told_hub = true;
+	if (mesh->leaving && mesh->hub_loss)
+		mesh->setup.left(mesh->setup.owner);
+	else if (mesh->leaving)
+		link_finish(mesh->hub);
+}
+
+static void set_state(struct peer *peer, enum peer_state state)
+{
+	struct mesh *mesh = peer->mesh;
+
+	dialer_destroy(peer->dialer);
+	peer->dialer = NULL;
+	mesh->open_count += is_open(state) - is_open(peer->state);
+	peer->state = state;
+	tell_hub_if_last(mesh);
+}
+
+static void lose_peer(struct peer *peer, const struct report *why)
+{
+	const struct mesh_setup *setup = &peer->mesh->setup;
+
+	if (peer->state == PEER_GONE)
+		return;
+	link_close(peer->link);
+	set_state(peer, PEER_GONE);
+	setup->gone(setup->owner, peer->node, why);
+}
+
+static void lose_peer_with_hub(struct peer *peer)
+{
+	struct report why =
+		report_make(REPORT_FATAL, 1, "cannot reach %s without srun: %s",
+			    name_of(peer), peer->mesh->hub_loss);
+
+	lose_peer(peer, &why);
+}
+
+static void on_peer_ended(void *owner, const char *cause)
+{
+	struct peer *peer = owner;
+	struct report why = report_make(
+		REPORT_FATAL, 1,
+		"lost the link to %s (%s): its slurmstepd has probably died",
+		name_of(peer), cause ? cause : "closed without a word");
+
+	lose_peer(peer, &why);
+}
+
+static void pass_on(struct peer *peer, const struct frame *frame)
+{
+	const struct mesh_setup *setup = &peer->mesh->setup;
+	struct frame from_peer = *frame;
+
+	from_peer.node = peer->node;
+	setup->received(setup->owner, &from_peer);
+}
+
+static void on_peer_frame(void *owner, const struct frame *frame)
+{
+	struct peer *peer = owner;
+	struct report why;
+
+	if (frame_is_between_servers(frame->type))
+		pass_on(peer, frame);
+	else if (frame->type == FRAME_GONE &&
+		 report_decode(frame->payload, &why))
+		lose_peer(peer, &why);
+	else
+		on_peer_ended(peer, "it broke the protocol");
+}
+
+static struct link *new_link(struct mesh *mesh, struct link_setup setup)
+{
+	setup.loop = mesh->setup.loop;
+	setup.fills = mesh->setup.fills;
+	setup.feeds = mesh->setup.feeds;
+	return link_create(&setup);
+}
+
+static struct peer *peer_of(struct mesh *mesh, uint32_t node)
+{
+	struct peer *peer;
+
+	HASH_FIND(hh, mesh->peers, &node, sizeof(node), peer);
+	if (peer)
+		return peer;
+	peer = must_calloc(1, sizeof(*peer));
+	peer->node = node;
+	peer->mesh = mesh;
+	peer->link =
+		new_link(mesh, (struct link_setup){ .owner = peer,
+						    .received = on_peer_frame,
+						    .ended = on_peer_ended });
+	HASH_ADD(hh, mesh->peers, node, sizeof(node), peer);
+	return peer;
+}
+
+static void on_peer_linked(void *owner, int fd)
+{
+	struct peer *peer = owner;
+
+	link_attach(peer->link, fd);
+	set_state(peer, PEER_LINKED);
+}
+
+/* Asking also subscribes to the news that the node has gone. */
+static void look_up(struct peer *peer)
+{
+	link_send(peer->mesh->hub, FRAME_LOOKUP, peer->node,
+		  (struct slice){ 0 });
+	set_state(peer, PEER_LOOKING_UP);
+}
+
+static void use_hub(struct peer *peer)
+{
+	if (peer->state == PEER_UNKNOWN)
+		look_up(peer);
+	link_divert(peer->link, peer->mesh->hub);
+	set_state(peer, PEER_RELAYED);
+}
+
+static void on_peer_unreachable(void *owner, const char *why)
+{
+	struct peer *peer = owner;
+	struct mesh *mesh = peer->mesh;
+	struct report warning;
+
+	if (mesh->hub_loss) {
+		lose_peer_with_hub(peer);
+		return;
+	}
+	warning = report_make(
+		REPORT_RELAYING, 0,
+		"cannot connect to %s (%s), so data goes through srun, which is slower: open TCP %s between nodes",
+		name_of(peer), why, mesh->setup.port_range_text);
+	link_send_report(mesh->hub, FRAME_REPORT, NODE_HUB, &warning);
+	use_hub(peer);
+}
+
+static void dial(struct peer *peer, uint16_t port)
+{
+	const struct mesh_setup *setup = &peer->mesh->setup;
+	struct dialer_setup call = {
+		.loop = setup->loop,
+		.self = &setup->self,
+		.peer = peer->node,
+		.patience_ms = PEER_PATIENCE_MS,
+		.owner = peer,
+		.linked = on_peer_linked,
+		.failed = on_peer_unreachable,
+	};
+
+	if (!setup->address_of(setup->owner, peer->node, &call.address)) {
+		on_peer_unreachable(peer, "its NodeAddr does not resolve");
+		return;
+	}
+	address_set_port(&call.address, port);
+	set_state(peer, PEER_DIALING);
+	peer->dialer = dialer_create(&call);
+}
+
+/*
+ * Of two calls that cross, the lower node's is kept. Neither side sends on a
+ * call before it is accepted, so the one that is dropped takes no frame along.
+ */
+static bool admit(void *owner, uint32_t node)
+{
+	struct mesh *mesh = owner;
+	struct peer *peer = peer_of(mesh, node);
+
+	if (node == mesh->setup.self.node || peer->state >= PEER_LINKED ||
+	    mesh->farewell)
+		return false;
+	return node < mesh->setup.self.node || !peer->dialer ||
+	       !dialer_is_committed(peer->dialer);
+}
+
+static void on_accepted(void *owner, uint32_t node, int fd)
+{
+	on_peer_linked(peer_of(owner, node), fd);
+}
+
+static void hear_of_peer(struct peer *peer, const struct frame *frame)
+{
+	struct reader payload = frame->payload;
+	struct report why;
+
+	if (frame->type == FRAME_ADDRESS) {
+		if (peer->state == PEER_LOOKING_UP)
+			dial(peer, take_u32(&payload));
+	} else if (frame->type == FRAME_GONE) {
+		/* A link tells for itself, after its last frame. */
+		if (peer->state != PEER_LINKED && report_decode(payload, &why))
+			lose_peer(peer, &why);
+	} else if (frame_is_between_servers(frame->type)) {
+		if (peer->state < PEER_LINKED)
+			use_hub(peer);
+		pass_on(peer, frame);
+	}
+}
+
+static void on_hub_frame(void *owner, const struct frame *frame)
+{
+	struct mesh *mesh = owner;
+
+	if (frame->node == NODE_HUB)
+		mesh->setup.received(mesh->setup.owner, frame);
+	else if (frame->node < mesh->setup.node_count &&
+		 frame->node != mesh->setup.self.node)
+		hear_of_peer(peer_of(mesh, frame->node), frame);
+}
+
+static void on_hub_lost(void *owner, const char *why)
+{
+	struct mesh *mesh = owner;
+
+	link_close(mesh->hub);
+	mesh->hub_loss = must_strdup(why ? why : "it has ended");
+	for (struct peer *peer = mesh->peers; peer; peer = peer->hh.next)
+		if (peer->state == PEER_LOOKING_UP ||
+		    peer->state == PEER_RELAYED)
+			lose_peer_with_hub(peer);
+	mesh->setup.hub_lost(mesh->setup.owner, mesh->hub_loss);
+	tell_hub_if_last(mesh);
+}
+
+static void on_hub_linked(void *owner, int fd)
+{
+	struct mesh *mesh = owner;
+
+	link_attach(mesh->hub, fd);
+}
+
+struct mesh *mesh_create(const struct mesh_setup *setup)
+{
+	struct mesh *mesh = must_calloc(1, sizeof(*mesh));
+
+	mesh->setup = *setup;
+	mesh->hub =
+		new_link(mesh, (struct link_setup){ .owner = mesh,
+						    .received = on_hub_frame,
+						    .ended = on_hub_lost });
+	mesh->hub_dialer = dialer_create(&(struct dialer_setup){
+		.loop = setup->loop,
+		.self = &mesh->setup.self,
+		.peer = NODE_HUB,
+		.address = setup->hub_address,
+		.patience_ms = HUB_PATIENCE_MS,
+		.owner = mesh,
+		.linked = on_hub_linked,
+		.failed = on_hub_lost,
+	});
+	return mesh;
+}
+
+void mesh_destroy(struct mesh *mesh)
+{
+	struct peer *peer = mesh->peers;
+
+	HASH_CLEAR(hh, mesh->peers);
+	while (peer) {
+		struct peer *next = peer->hh.next;
+
+		dialer_destroy(peer->dialer);
+		link_destroy(peer->link);
+		free(peer);
+		peer = next;
+	}
+	listener_destroy(mesh->listener);
+	dialer_destroy(mesh->hub_dialer);
+	link_destroy(mesh->hub);
+	free(mesh->hub_loss);
+	free(mesh->farewell);
+	free(mesh);
+}
+
+void mesh_listen(struct mesh *mesh, int fd, uint16_t port)
+{
+	struct listener_setup setup = {
+		.loop = mesh->setup.loop,
+		.self = &mesh->setup.self,
+		.node_count = mesh->setup.node_count,
+		.owner = mesh,
+		.admit = admit,
+		.linked = on_accepted,
+	};
+
+	mesh->listener = listener_create(&setup, fd);
+	link_send_u32(mesh->hub, FRAME_ANNOUNCE, NODE_HUB, port);
+}
+
+void mesh_send(struct mesh *mesh, const struct frame *frame)
+{
+	struct peer *peer = peer_of(mesh, frame->node);
+
+	if (peer->state == PEER_UNKNOWN && mesh->hub_loss)
+		lose_peer_with_hub(peer);
+	else if (peer->state == PEER_UNKNOWN)
+		look_up(peer);
+	link_forward(peer->state == PEER_RELAYED ? mesh->hub : peer->link,
+		     frame, peer->node);
+}
+
+struct link *mesh_hub_link(struct mesh *mesh)
+{
+	return mesh->hub;
+}
+
+void mesh_withdraw(struct mesh *mesh, const struct report *why)
+{
+	if (mesh->farewell)
+		return;
+	mesh->farewell = must_calloc(1, sizeof(*why));
+	*mesh->farewell = *why;
+	for (struct peer *peer = mesh->peers; peer; peer = peer->hh.next) {
+		if (peer->state == PEER_LINKED) {
+			link_send_report(peer->link, FRAME_GONE,
+					 mesh->setup.self.node, why);
+			link_finish(peer->link);
+		} else if (is_open(peer->state)) {
+			lose_peer(peer, why);
+		}
+	}
+	tell_hub_if_last(mesh);
+}
+
+void mesh_leave(struct mesh *mesh, const struct report *why)
+{
+	mesh_withdraw(mesh, why);
+	mesh->leaving = true;
+	tell_hub_if_last(mesh);
+}

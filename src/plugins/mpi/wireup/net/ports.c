@@ -1,0 +1,129 @@
+#include "net/ports.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/number.h"
+
+enum {
+	/* Two small sruns, with a hub each. */
+	SRUN_PORTS_LEAST = 8
+};
+
+bool port_range_parse(const char *text, struct port_range *range)
+{
+	uint32_t low, high;
+
+	if (!scan_u32(&text, &low) || *text != '-' ||
+	    !parse_u32(text + 1, &high) || !low || low > high ||
+	    high > UINT16_MAX)
+		return false;
+	*range = (struct port_range){ low, high };
+	return true;
+}
+
+struct port_range port_range_for_ranks(struct port_range srun_ports)
+{
+	int size = srun_ports.high - srun_ports.low + 1;
+
+	srun_ports.low += MAX(size / 4, MIN(SRUN_PORTS_LEAST, size - 1));
+	return srun_ports;
+}
+
+uint16_t address_port(const struct sockaddr_storage *address)
+{
+	if (address->ss_family == AF_INET6)
+		return ntohs(((const struct sockaddr_in6 *)address)->sin6_port);
+	return ntohs(((const struct sockaddr_in *)address)->sin_port);
+}
+
+void address_set_port(struct sockaddr_storage *address, uint16_t port)
+{
+	if (address->ss_family == AF_INET6)
+		((struct sockaddr_in6 *)address)->sin6_port = htons(port);
+	else
+		((struct sockaddr_in *)address)->sin_port = htons(port);
+}
+
+bool address_print_routable(const struct sockaddr_storage *address,
+			    char host[INET6_ADDRSTRLEN])
+{
+	const struct in6_addr *v6 =
+		&((const struct sockaddr_in6 *)address)->sin6_addr;
+	const uint8_t *v4 =
+		(const uint8_t *)&((const struct sockaddr_in *)address)
+			->sin_addr;
+
+	if (address->ss_family == AF_INET6) {
+		if (!IN6_IS_ADDR_V4MAPPED(v6))
+			return !IN6_IS_ADDR_LOOPBACK(v6) &&
+			       inet_ntop(AF_INET6, v6, host, INET6_ADDRSTRLEN);
+		v4 = &v6->s6_addr[12];
+	}
+	return v4[0] != IN_LOOPBACKNET &&
+	       inet_ntop(AF_INET, v4, host, INET6_ADDRSTRLEN);
+}
+
+static int listen_at(struct sockaddr_storage *address)
+{
+	int fd = socket(address->ss_family,
+			SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	socklen_t size = sizeof(*address);
+	int on = 1;
+	int cause;
+
+	if (fd < 0)
+		return -1;
+	if (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) &&
+	    !bind(fd, (struct sockaddr *)address, size) &&
+	    !listen(fd, UINT16_MAX) &&
+	    !getsockname(fd, (struct sockaddr *)address, &size))
+		return fd;
+	cause = errno;
+	close(fd);
+	errno = cause;
+	return -1;
+}
+
+int listen_in_range(struct sockaddr_storage *address, struct port_range range)
+{
+	uint32_t size = range.high - range.low + 1;
+	uint32_t start = randombytes_uniform(size);
+	int fd = -1;
+
+	for (uint32_t i = 0; i < size; i++) {
+		address_set_port(address, range.low + (start + i) % size);
+		fd = listen_at(address);
+		if (fd >= 0 || errno != EADDRINUSE)
+			break;
+	}
+	return fd;
+}
+
+bool ports_are_free(struct sockaddr_storage address, struct port_range range,
+		    uint32_t count)
+{
+	uint32_t found = 0;
+
+	if (!range.low)
+		return true;
+	/* One at a time, so as not to take them from an srun that is starting.
+	 */
+	for (uint32_t port = range.low; port <= range.high && found < count;
+	     port++) {
+		int fd;
+
+		address_set_port(&address, port);
+		fd = listen_at(&address);
+		if (fd >= 0) {
+			close(fd);
+			found++;
+		}
+	}
+	return found == count;
+}

@@ -1,0 +1,519 @@
+#include "node/node.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/loopback.h"
+#include "glue/worker.h"
+#include "net/mesh.h"
+#include "node/server_process.h"
+#include "node/verdict.h"
+
+enum {
+	/* For each direction, whatever the server or a peer sends. */
+	BACKLOG_LIMIT = 8 * WINDOW_SIZE,
+	LEAVE_PATIENCE_MS = 2000,
+};
+
+enum node_state {
+	/* Nobody has needed the server: all that a plain step costs. */
+	NODE_DORMANT,
+	/* The server is needed, and starts once all tasks are present. */
+	NODE_WAKING,
+	NODE_SERVING,
+	NODE_STOPPING_SERVER,
+	/* There is no server, and a rank that asks for it ends the step. */
+	NODE_FAULTY,
+	NODE_LEAVING,
+};
+
+struct node {
+	const struct step *step;
+	enum node_state state;
+	struct worker *worker;
+	struct loop *loop;
+	struct tasks *tasks;
+	struct server_process *server;
+	/* NULL when the hub never started. */
+	struct mesh *mesh;
+	struct verdict *verdict;
+	struct backlog to_server, to_mesh;
+	struct watch pmix_listener;
+	uint16_t pmix_port;
+	/* A rank's connection that a faulty node has accepted, or -1. */
+	int held_caller;
+	char *port_range_text;
+
+	struct report fault;
+	bool server_was_ready, server_is_settled;
+	bool hub_is_lost, has_left, slurm_is_done;
+	/* Ends the lingering, and then the leaving. */
+	struct timer deadline;
+};
+
+static void quit_if_done(struct node *node)
+{
+	if (node->slurm_is_done && node->has_left)
+		worker_quit(node->worker);
+}
+
+static void on_left(void *owner)
+{
+	struct node *node = owner;
+
+	node->has_left = true;
+	quit_if_done(node);
+}
+
+static void leave(struct node *node, const struct report *why)
+{
+	node->state = NODE_LEAVING;
+	loop_close(node->loop, &node->pmix_listener);
+	loop_after(node->loop, &node->deadline, LEAVE_PATIENCE_MS);
+	if (node->mesh)
+		mesh_leave(node->mesh, why);
+	else
+		on_left(node);
+}
+
+/* Blames a task that failed, if there is one. */
+static void leave_unused(struct node *node)
+{
+	const struct step *step = node->step;
+	uint32_t task = step->task_count;
+	int wait_status = 0;
+	struct report why;
+
+	while (task && !wait_status)
+		tasks_status(node->tasks, --task, &wait_status);
+	why = report_exit(step->ranks[task], step->node_name, wait_status,
+			  "before it initialized, and other ranks wait for it");
+	leave(node, &why);
+}
+
+static void listen_to_ranks(struct node *node, bool listening)
+{
+	tasks_listen(node->tasks, listening);
+	if (node->pmix_listener.fd >= 0)
+		loop_watch(node->loop, &node->pmix_listener,
+			   listening ? EPOLLIN : 0);
+}
+
+/* By itself a fault ends nothing: the step may never need wireup. */
+static void become_faulty(struct node *node, struct report fault)
+{
+	node->state = NODE_FAULTY;
+	node->fault = fault;
+	link_close(server_process_link(node->server));
+	listen_to_ranks(node, true);
+	if (node->mesh)
+		mesh_withdraw(node->mesh, &fault);
+	if (tasks_have_exited(node->tasks))
+		leave(node, &fault);
+}
+
+/* Ranks are left waiting until they are killed, or they might run on alone. */
+static void fail_for_fault(struct node *node)
+{
+	verdict_report(node->verdict, &node->fault);
+	if (node->step->spared) {
+		loop_close(node->loop, &node->pmix_listener);
+		tasks_close_channels(node->tasks);
+	} else {
+		listen_to_ranks(node, false);
+	}
+}
+
+static void start_server(struct node *node)
+{
+	if (server_process_start(node->server, node->tasks,
+				 node->pmix_listener.fd))
+		node->state = NODE_SERVING;
+	else
+		become_faulty(node,
+			      report_make(REPORT_FATAL, 1,
+					  "cannot start %s on %s: %s",
+					  SERVER_PATH, node->step->node_name,
+					  strerror(errno)));
+}
+
+static struct report cannot_listen(const struct node *node, const char *who,
+				   int cause)
+{
+	if (cause == EADDRINUSE)
+		return report_make(
+			REPORT_FATAL, 1,
+			"%s has no free port among %s: run fewer steps at once, or widen SrunPortRange",
+			who, node->port_range_text);
+	return report_make(REPORT_FATAL, 1, "%s cannot listen: %s", who,
+			   strerror(cause));
+}
+
+static void wake(struct node *node)
+{
+	const struct step *step = node->step;
+	struct sockaddr_storage address = step->settings.listen_address;
+	int fd;
+
+	if (node->state != NODE_DORMANT)
+		return;
+	node->state = NODE_WAKING;
+	listen_to_ranks(node, false);
+	if (step->node_count > 1) {
+		fd = listen_in_range(&address, step->settings.srun_ports);
+		if (fd < 0) {
+			become_faulty(node, cannot_listen(node, step->node_name,
+							  errno));
+			return;
+		}
+		mesh_listen(node->mesh, fd, address_port(&address));
+	}
+	if (tasks_are_present(node->tasks))
+		start_server(node);
+}
+
+static void on_rank_spoke(void *owner, uint32_t task)
+{
+	struct node *node = owner;
+
+	if (node->state == NODE_FAULTY)
+		fail_for_fault(node);
+	else
+		wake(node);
+}
+
+static void on_pmix_call(void *owner, uint32_t events)
+{
+	struct node *node = owner;
+	int fd;
+
+	if (node->state != NODE_FAULTY) {
+		wake(node);
+		return;
+	}
+	/* Any user can call, and only the job's own may end the step. */
+	fd = accept4(node->pmix_listener.fd, NULL, NULL, SOCK_CLOEXEC);
+	if (fd < 0)
+		return;
+	if (!loopback_peer_is(fd, node->step->uid)) {
+		close(fd);
+		return;
+	}
+	fail_for_fault(node);
+	if (node->step->spared)
+		close(fd);
+	else
+		node->held_caller = fd;
+}
+
+static void on_all_present(void *owner)
+{
+	struct node *node = owner;
+
+	if (node->state == NODE_WAKING)
+		start_server(node);
+}
+
+static void stop_server(struct node *node)
+{
+	node->state = NODE_STOPPING_SERVER;
+	loop_cancel(node->loop, &node->deadline);
+	server_process_stop(node->server);
+}
+
+/* srun closes the hub's link as the step ends. */
+static void stop_server_if_unneeded(struct node *node)
+{
+	if (node->state == NODE_SERVING && node->hub_is_lost &&
+	    node->server_is_settled && tasks_have_exited(node->tasks))
+		stop_server(node);
+}
+
+static void on_deadline(void *owner)
+{
+	struct node *node = owner;
+
+	if (node->state == NODE_SERVING)
+		stop_server(node);
+	else
+		on_left(node);
+}
+
+static void on_last_task_exited(struct node *node)
+{
+	if (node->state == NODE_SERVING) {
+		loop_after(node->loop, &node->deadline,
+			   node->step->settings.linger_s * 1000);
+		stop_server_if_unneeded(node);
+	} else if (node->state == NODE_FAULTY) {
+		leave(node, &node->fault);
+	} else {
+		leave_unused(node);
+	}
+}
+
+static void on_task_exited(void *owner, uint32_t task, int wait_status)
+{
+	struct node *node = owner;
+	bool cancelled = step_task_was_cancelled(node->step, task);
+	struct blob *news = blob_create();
+
+	blob_put_u32(news, wait_status);
+	blob_put_u32(news, cancelled);
+	link_send(server_process_link(node->server), FRAME_TASK_EXIT, task,
+		  (struct slice){ .blob = news, .size = news->size });
+	blob_drop(news);
+
+	/* With its server dead, nobody else would end the step after it. */
+	if (node->state == NODE_FAULTY && node->server_was_ready &&
+	    wait_status && !cancelled)
+		verdict_report(node->verdict, &node->fault);
+	if (tasks_have_exited(node->tasks))
+		on_last_task_exited(node);
+}
+
+/* The server runs as the user, and is trusted no more than a rank. */
+static void on_server_frame(void *owner, const struct frame *frame)
+{
+	struct node *node = owner;
+	struct report report;
+
+	if (frame_is_between_servers(frame->type)) {
+		if (frame->node < node->step->node_count &&
+		    frame->node != node->step->node)
+			mesh_send(node->mesh, frame);
+	} else if (frame->type == FRAME_REPORT) {
+		if (report_decode(frame->payload, &report))
+			verdict_report(node->verdict, &report);
+	} else if (frame->type == FRAME_READY) {
+		node->server_was_ready = true;
+		tasks_close_channels(node->tasks);
+	} else if (frame->type == FRAME_SETTLED) {
+		node->server_is_settled = true;
+		link_forward(mesh_hub_link(node->mesh), frame, NODE_HUB);
+		stop_server_if_unneeded(node);
+	}
+}
+
+static void on_server_ended(void *owner, const char *last_words)
+{
+	struct node *node = owner;
+	const char *name = node->step->node_name;
+	struct report why;
+
+	if (node->state == NODE_STOPPING_SERVER) {
+		why = report_make(
+			REPORT_NOTICE, 1,
+			"every rank on %s exited more than WireupLinger=%u s before it was needed",
+			name, node->step->settings.linger_s);
+		leave(node, &why);
+		return;
+	}
+	why = report_make(REPORT_FATAL, 1, "wireup-server on %s %s%s%s", name,
+			  node->server_was_ready ? "has died" : "cannot start",
+			  *last_words ? ": " : "", last_words);
+	verdict_log(node->verdict, &why);
+	become_faulty(node, why);
+}
+
+static void on_mesh_frame(void *owner, const struct frame *frame)
+{
+	struct node *node = owner;
+
+	if (frame->node != NODE_HUB)
+		link_forward(server_process_link(node->server), frame,
+			     frame->node);
+	else if (frame->type == FRAME_WAKE)
+		wake(node);
+	else if (frame->type == FRAME_END_STEP)
+		verdict_carry_out(node->verdict);
+}
+
+static void on_peer_gone(void *owner, uint32_t peer, const struct report *why)
+{
+	struct node *node = owner;
+
+	link_send_report(server_process_link(node->server), FRAME_GONE, peer,
+			 why);
+}
+
+static void on_hub_lost(void *owner, const char *why)
+{
+	struct node *node = owner;
+
+	node->hub_is_lost = true;
+	verdict_lose_hub(node->verdict);
+	if (node->state == NODE_DORMANT)
+		become_faulty(node, report_make(REPORT_FATAL, 1,
+						"%s cannot link to srun: %s",
+						node->step->node_name, why));
+	stop_server_if_unneeded(node);
+}
+
+static void on_stop(void *owner)
+{
+	struct node *node = owner;
+
+	node->slurm_is_done = true;
+	tasks_finish(node->tasks);
+	quit_if_done(node);
+}
+
+static const char *name_of(void *owner, uint32_t peer)
+{
+	const struct node *node = owner;
+
+	return step_node_name(node->step, peer);
+}
+
+static bool address_of(void *owner, uint32_t peer,
+		       struct sockaddr_storage *address)
+{
+	const struct node *node = owner;
+
+	return step_node_address(node->step, peer, address);
+}
+
+static struct mesh *create_mesh(struct node *node)
+{
+	const struct step *step = node->step;
+	struct mesh_setup setup = {
+		.loop = node->loop,
+		.self.node = step->node,
+		.node_count = step->node_count,
+		.hub_address = step->srun_address,
+		.port_range_text = node->port_range_text,
+		.fills = &node->to_mesh,
+		.feeds = &node->to_server,
+		.owner = node,
+		.name_of = name_of,
+		.address_of = address_of,
+		.received = on_mesh_frame,
+		.gone = on_peer_gone,
+		.hub_lost = on_hub_lost,
+		.left = on_left,
+	};
+
+	memcpy(setup.self.secret, step->ticket.secret, SECRET_SIZE);
+	address_set_port(&setup.hub_address, step->ticket.hub_port);
+	return mesh_create(&setup);
+}
+
+/* The port must be in the tasks' environment before there is a server. */
+static bool open_pmix_listener(struct node *node)
+{
+	struct sockaddr_storage address = { .ss_family = AF_INET };
+
+	((struct sockaddr_in *)&address)->sin_addr.s_addr =
+		htonl(INADDR_LOOPBACK);
+	node->pmix_listener.fd =
+		listen_in_range(&address, (struct port_range){ 0 });
+	node->pmix_port = address_port(&address);
+	return node->pmix_listener.fd >= 0;
+}
+
+static bool assemble(struct node *node)
+{
+	const struct step *step = node->step;
+
+	node->tasks = tasks_create(&(struct tasks_setup){
+		.loop = node->loop,
+		.step = step,
+		.owner = node,
+		.all_present = on_all_present,
+		.spoke = on_rank_spoke,
+		.exited = on_task_exited,
+	});
+	if (!node->tasks || !open_pmix_listener(node))
+		return false;
+	node->server = server_process_create(&(struct server_process_setup){
+		.loop = node->loop,
+		.step = step,
+		.fills = &node->to_server,
+		.feeds = &node->to_mesh,
+		.owner = node,
+		.received = on_server_frame,
+		.ended = on_server_ended,
+	});
+	if (step->ticket.hub_port)
+		node->mesh = create_mesh(node);
+	node->verdict =
+		verdict_create(node->loop, step, node->tasks,
+			       node->mesh ? mesh_hub_link(node->mesh) : NULL);
+	listen_to_ranks(node, true);
+	if (!node->mesh)
+		become_faulty(node, cannot_listen(node, "srun's host",
+						  (int)step->ticket.hub_error));
+	return true;
+}
+
+static void destroy(struct node *node)
+{
+	if (node->server) {
+		verdict_destroy(node->verdict);
+		server_process_destroy(node->server);
+	}
+	if (node->mesh)
+		mesh_destroy(node->mesh);
+	if (node->tasks)
+		tasks_destroy(node->tasks);
+	if (node->held_caller >= 0)
+		close(node->held_caller);
+	loop_close(node->loop, &node->pmix_listener);
+	loop_cancel(node->loop, &node->deadline);
+	worker_destroy(node->worker);
+	free(node->port_range_text);
+	free(node);
+}
+
+struct node *node_start(const struct step *step)
+{
+	struct port_range ports = step->settings.srun_ports;
+	struct node *node = must_calloc(1, sizeof(*node));
+	struct worker *worker = worker_create(on_stop, node);
+
+	if (!worker) {
+		free(node);
+		return NULL;
+	}
+	*node = (struct node){
+		.step = step,
+		.worker = worker,
+		.loop = worker_loop(worker),
+		.to_server.limit = BACKLOG_LIMIT,
+		.to_mesh.limit = BACKLOG_LIMIT,
+		.pmix_listener = { .fd = -1,
+				   .ready = on_pmix_call,
+				   .owner = node },
+		.held_caller = -1,
+		.port_range_text =
+			ports.low
+				? must_format("ports %u-%u", ports.low,
+					      ports.high)
+				: must_strdup(
+					  "all ports (SrunPortRange is not set)"),
+		.deadline = { .expired = on_deadline, .owner = node },
+	};
+	if (assemble(node) && worker_start(worker))
+		return node;
+	destroy(node);
+	return NULL;
+}
+
+void node_stop(struct node *node)
+{
+	worker_stop(node->worker);
+	destroy(node);
+}
+
+uint16_t node_pmix_port(const struct node *node)
+{
+	return node->pmix_port;
+}
+
+bool node_check_in(const struct node *node, uint32_t task, int channel)
+{
+	return tasks_check_in(node->tasks, task, channel);
+}

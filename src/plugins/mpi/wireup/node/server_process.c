@@ -1,0 +1,214 @@
+#include "node/server_process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+#include "node/cgroup.h"
+#include "node/spawn.h"
+
+enum {
+	STOP_PATIENCE_MS = 5000,
+	/* How long a server that has closed its link may take to exit. */
+	EXIT_PATIENCE_MS = 500,
+	LAST_WORDS_MAX = 300,
+};
+
+struct server_process {
+	struct server_process_setup setup;
+	struct link *link;
+	struct watch process;
+	struct timer kill;
+	/* Its standard error, where the loader, too, says what went wrong. */
+	int complaints;
+	struct cgroup_move *cgroups;
+};
+
+static void report_end_if_over(struct server_process *server)
+{
+	char words[LAST_WORDS_MAX] = "";
+
+	if (server->process.fd >= 0 || link_is_up(server->link))
+		return;
+	if (read(server->complaints, words, sizeof(words) - 1) > 0)
+		words[strcspn(words, "\n")] = '\0';
+	server->setup.ended(server->setup.owner, words);
+}
+
+static void kill_process(void *owner)
+{
+	struct server_process *server = owner;
+
+	link_close(server->link);
+	if (server->process.fd >= 0)
+		pidfd_send_signal(server->process.fd, SIGKILL, NULL, 0);
+	else
+		report_end_if_over(server);
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct server_process *server = owner;
+
+	server->setup.received(server->setup.owner, frame);
+}
+
+/* Once the link or the process has ended, the other soon must. */
+static void expect_end(struct server_process *server)
+{
+	if (server->process.fd < 0 && !link_is_up(server->link))
+		loop_cancel(server->setup.loop, &server->kill);
+	else
+		loop_after(server->setup.loop, &server->kill, EXIT_PATIENCE_MS);
+	report_end_if_over(server);
+}
+
+static void on_link_ended(void *owner, const char *why)
+{
+	expect_end(owner);
+}
+
+static void on_exit_of_process(void *owner, uint32_t events)
+{
+	struct server_process *server = owner;
+
+	loop_close(server->setup.loop, &server->process);
+	expect_end(server);
+}
+
+struct server_process *
+server_process_create(const struct server_process_setup *setup)
+{
+	struct server_process *server = must_calloc(1, sizeof(*server));
+
+	*server = (struct server_process){
+		.setup = *setup,
+		.link = link_create(&(struct link_setup){
+			.loop = setup->loop,
+			.owner = server,
+			.received = on_frame,
+			.ended = on_link_ended,
+			.fills = setup->fills,
+			.feeds = setup->feeds,
+		}),
+		.process = { .fd = -1,
+			     .ready = on_exit_of_process,
+			     .owner = server },
+		.kill = { .expired = kill_process, .owner = server },
+		.complaints = -1,
+	};
+	return server;
+}
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+void server_process_destroy(struct server_process *server)
+{
+	loop_cancel(server->setup.loop, &server->kill);
+	loop_close(server->setup.loop, &server->process);
+	link_destroy(server->link);
+	close_if_open(server->complaints);
+	cgroup_clean_up(server->cgroups);
+	free(server);
+}
+
+struct link *server_process_link(struct server_process *server)
+{
+	return server->link;
+}
+
+static int write_job(const struct step *step, const struct tasks *tasks)
+{
+	uint32_t *pids = must_calloc(step->task_count, sizeof(*pids));
+	int fd = memfd_create("wireup-job", MFD_CLOEXEC);
+	struct blob *job;
+
+	for (uint32_t task = 0; task < step->task_count; task++)
+		pids[task] = tasks_pid(tasks, task);
+	job = step_describe(step, pids);
+	if (fd >= 0 && write(fd, job->data, job->size) != (ssize_t)job->size) {
+		close(fd);
+		fd = -1;
+	}
+	blob_drop(job);
+	free(pids);
+	return fd;
+}
+
+static int run(struct server_process *server, const int *fds, size_t fd_count)
+{
+	const struct step *step = server->setup.step;
+	char **argv = must_calloc(step->group_count + 4, sizeof(*argv));
+	int cause;
+	pid_t pid;
+
+	argv[0] = must_strdup(SERVER_PATH);
+	argv[1] = must_format("%u", step->uid);
+	argv[2] = must_format("%u", step->gid);
+	for (int i = 0; i < step->group_count; i++)
+		argv[3 + i] = must_format("%u", step->groups[i]);
+	server->process.fd = spawn_orphan(argv, fds, fd_count, &pid);
+	cause = errno;
+	for (size_t i = 0; argv[i]; i++)
+		free(argv[i]);
+	free(argv);
+	if (server->process.fd < 0)
+		return cause;
+	server->cgroups = cgroup_move_to_job(pid);
+	return 0;
+}
+
+bool server_process_start(struct server_process *server,
+			  const struct tasks *tasks, int pmix_listener)
+{
+	const struct step *step = server->setup.step;
+	size_t fd_count = SERVER_FD_FIRST_CHANNEL + step->task_count;
+	int *fds = must_calloc(fd_count, sizeof(*fds));
+	int complaints[2] = { -1, -1 }, link[2] = { -1, -1 };
+	int job = write_job(step, tasks);
+	int cause;
+
+	if (job < 0 || pipe2(complaints, O_CLOEXEC | O_NONBLOCK) ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
+		       link)) {
+		cause = errno;
+	} else {
+		memset(fds, -1, fd_count * sizeof(*fds));
+		fds[STDERR_FILENO] = complaints[1];
+		fds[SERVER_FD_PLUGIN] = link[1];
+		fds[SERVER_FD_JOB] = job;
+		fds[SERVER_FD_PMIX_LISTENER] = pmix_listener;
+		for (uint32_t task = 0; task < step->task_count; task++)
+			fds[SERVER_FD_FIRST_CHANNEL + task] =
+				tasks_channel(tasks, task);
+		cause = run(server, fds, fd_count);
+	}
+	free(fds);
+	close_if_open(job);
+	close_if_open(link[1]);
+	close_if_open(complaints[1]);
+	server->complaints = complaints[0];
+	if (cause) {
+		close_if_open(link[0]);
+		errno = cause;
+		return false;
+	}
+	link_attach(server->link, link[0]);
+	loop_watch(server->setup.loop, &server->process, EPOLLIN);
+	return true;
+}
+
+void server_process_stop(struct server_process *server)
+{
+	link_finish(server->link);
+	loop_after(server->setup.loop, &server->kill, STOP_PATIENCE_MS);
+}

@@ -1,0 +1,18 @@
+/* Starts a program that is not slurmstepd's child. */
+#ifndef WIREUP_SPAWN_H
+#define WIREUP_SPAWN_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/*
+ * slurmstepd reaps any child and then sleeps, and proctrack/linuxproc kills
+ * every descendant with the last task. So the program starts as an orphan, in
+ * its own session, with an empty environment. Its descriptor `i` is `fds[i]`;
+ * for -1 it is closed, or /dev/null if standard. Returns a pidfd, or -1 with
+ * errno.
+ */
+int spawn_orphan(char *const *argv, const int *fds, size_t fd_count,
+		 pid_t *pid);
+
+#endif

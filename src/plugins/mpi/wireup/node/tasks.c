@@ -1,0 +1,305 @@
+#include "node/tasks.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	/* Between slurmstepd's wait() and its note of the status. */
+	STATUS_RETRY_MS = 1,
+	/* A task can die between its fork and its check-in. */
+	ROLL_CALL_MS = 200,
+};
+
+struct check_in {
+	uint32_t task;
+	pid_t pid;
+};
+
+/* With the task's pidfd and the server's end of its channel. */
+struct check_in_message {
+	struct check_in body;
+	struct iovec vector;
+	struct msghdr header;
+	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(2 * sizeof(int))];
+};
+
+struct task {
+	struct tasks *tasks;
+	pid_t pid;
+	struct watch process, channel;
+	struct timer status_retry;
+	bool present, exited;
+	int wait_status;
+};
+
+struct tasks {
+	struct tasks_setup setup;
+	struct task *each;
+	uint32_t present_count, exited_count;
+	bool listening;
+	struct watch desk;
+	int desk_door;
+	struct timer roll_call;
+};
+
+static uint32_t id_of(const struct task *task)
+{
+	return task - task->tasks->each;
+}
+
+static void mark_present(struct task *task)
+{
+	struct tasks *tasks = task->tasks;
+
+	if (task->present)
+		return;
+	task->present = true;
+	if (++tasks->present_count < tasks->setup.step->task_count) {
+		loop_after(tasks->setup.loop, &tasks->roll_call, ROLL_CALL_MS);
+		return;
+	}
+	loop_cancel(tasks->setup.loop, &tasks->roll_call);
+	tasks->setup.all_present(tasks->setup.owner);
+}
+
+static void mark_exited(struct task *task, int wait_status)
+{
+	struct tasks *tasks = task->tasks;
+
+	loop_cancel(tasks->setup.loop, &task->status_retry);
+	loop_close(tasks->setup.loop, &task->process);
+	task->exited = true;
+	task->wait_status = wait_status;
+	tasks->exited_count++;
+	tasks->setup.exited(tasks->setup.owner, id_of(task), wait_status);
+	mark_present(task);
+}
+
+static bool take_recorded_status(struct task *task)
+{
+	int wait_status;
+
+	if (!step_task_status(task->tasks->setup.step, id_of(task),
+			      &wait_status))
+		return false;
+	mark_exited(task, wait_status);
+	return true;
+}
+
+/* The task is slurmstepd's to reap, which may have happened or may be late. */
+static void find_status(void *owner)
+{
+	struct task *task = owner;
+	siginfo_t info = { 0 };
+
+	waitid(P_PIDFD, task->process.fd, &info, WEXITED | WNOHANG | WNOWAIT);
+	if (info.si_pid)
+		mark_exited(task, info.si_code == CLD_EXITED
+					  ? W_EXITCODE(info.si_status, 0)
+					  : W_EXITCODE(0, info.si_status));
+	else if (!take_recorded_status(task))
+		loop_after(task->tasks->setup.loop, &task->status_retry,
+			   STATUS_RETRY_MS);
+}
+
+static void on_process(void *owner, uint32_t events)
+{
+	struct task *task = owner;
+
+	loop_watch(task->tasks->setup.loop, &task->process, 0);
+	find_status(task);
+}
+
+static void on_channel(void *owner, uint32_t events)
+{
+	struct task *task = owner;
+	const struct tasks_setup *setup = &task->tasks->setup;
+	int unread = 0;
+
+	loop_watch(setup->loop, &task->channel, 0);
+	if (!ioctl(task->channel.fd, FIONREAD, &unread) && unread > 0)
+		setup->spoke(setup->owner, id_of(task));
+}
+
+static void update_channel_watch(struct task *task)
+{
+	if (task->channel.fd >= 0)
+		loop_watch(task->tasks->setup.loop, &task->channel,
+			   task->tasks->listening ? EPOLLIN : 0);
+}
+
+static struct cmsghdr *prepare(struct check_in_message *message)
+{
+	message->vector =
+		(struct iovec){ &message->body, sizeof(message->body) };
+	message->header = (struct msghdr){
+		.msg_iov = &message->vector,
+		.msg_iovlen = 1,
+		.msg_control = message->rights,
+		.msg_controllen = sizeof(message->rights),
+	};
+	return (struct cmsghdr *)message->rights;
+}
+
+bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
+{
+	struct check_in_message message = { .body = { task, getpid() } };
+	struct cmsghdr *rights = prepare(&message);
+	int fds[2] = { pidfd_open(getpid(), 0), channel };
+
+	rights->cmsg_level = SOL_SOCKET;
+	rights->cmsg_type = SCM_RIGHTS;
+	rights->cmsg_len = CMSG_LEN(sizeof(fds));
+	memcpy(CMSG_DATA(rights), fds, sizeof(fds));
+	return fds[0] >= 0 && sendmsg(tasks->desk_door, &message.header, 0) > 0;
+}
+
+/* Only slurmstepd's own code, before exec, can reach the desk. */
+static bool take_check_in(struct tasks *tasks)
+{
+	struct check_in_message message = { 0 };
+	const struct cmsghdr *rights = prepare(&message);
+	struct task *task;
+	int fds[2];
+
+	if (recvmsg(tasks->desk.fd, &message.header,
+		    MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
+		return false;
+	if (message.body.task >= tasks->setup.step->task_count ||
+	    rights->cmsg_len != CMSG_LEN(sizeof(fds)))
+		return true;
+	memcpy(fds, CMSG_DATA(rights), sizeof(fds));
+	task = &tasks->each[message.body.task];
+	task->pid = message.body.pid;
+	task->process.fd = fds[0];
+	task->channel.fd = fds[1];
+	if (!task->exited)
+		loop_watch(tasks->setup.loop, &task->process, EPOLLIN);
+	update_channel_watch(task);
+	mark_present(task);
+	return true;
+}
+
+static void on_desk(void *owner, uint32_t events)
+{
+	while (take_check_in(owner))
+		continue;
+}
+
+static void call_roll(void *owner)
+{
+	struct tasks *tasks = owner;
+
+	loop_after(tasks->setup.loop, &tasks->roll_call, ROLL_CALL_MS);
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++)
+		if (!tasks->each[i].present)
+			take_recorded_status(&tasks->each[i]);
+}
+
+struct tasks *tasks_create(const struct tasks_setup *setup)
+{
+	struct tasks *tasks;
+	int desk[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, desk))
+		return NULL;
+	tasks = must_calloc(1, sizeof(*tasks));
+	*tasks = (struct tasks){
+		.setup = *setup,
+		.each = must_calloc(setup->step->task_count,
+				    sizeof(struct task)),
+		.listening = true,
+		.desk = { .fd = desk[0], .ready = on_desk, .owner = tasks },
+		.desk_door = desk[1],
+		.roll_call = { .expired = call_roll, .owner = tasks },
+	};
+	for (uint32_t i = 0; i < setup->step->task_count; i++) {
+		struct task *task = &tasks->each[i];
+
+		*task = (struct task){
+			.tasks = tasks,
+			.process = { .fd = -1,
+				     .ready = on_process,
+				     .owner = task },
+			.channel = { .fd = -1,
+				     .ready = on_channel,
+				     .owner = task },
+			.status_retry = { .expired = find_status,
+					  .owner = task },
+		};
+	}
+	loop_watch(setup->loop, &tasks->desk, EPOLLIN);
+	return tasks;
+}
+
+void tasks_destroy(struct tasks *tasks)
+{
+	struct loop *loop = tasks->setup.loop;
+
+	tasks_close_channels(tasks);
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++) {
+		loop_cancel(loop, &tasks->each[i].status_retry);
+		loop_close(loop, &tasks->each[i].process);
+	}
+	loop_cancel(loop, &tasks->roll_call);
+	loop_close(loop, &tasks->desk);
+	close(tasks->desk_door);
+	free(tasks->each);
+	free(tasks);
+}
+
+bool tasks_are_present(const struct tasks *tasks)
+{
+	return tasks->present_count == tasks->setup.step->task_count;
+}
+
+bool tasks_have_exited(const struct tasks *tasks)
+{
+	return tasks->exited_count == tasks->setup.step->task_count;
+}
+
+bool tasks_status(const struct tasks *tasks, uint32_t task, int *wait_status)
+{
+	*wait_status = tasks->each[task].wait_status;
+	return tasks->each[task].exited;
+}
+
+pid_t tasks_pid(const struct tasks *tasks, uint32_t task)
+{
+	return tasks->each[task].pid;
+}
+
+int tasks_channel(const struct tasks *tasks, uint32_t task)
+{
+	return tasks->each[task].channel.fd;
+}
+
+void tasks_listen(struct tasks *tasks, bool listening)
+{
+	tasks->listening = listening;
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++)
+		update_channel_watch(&tasks->each[i]);
+}
+
+void tasks_close_channels(struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++)
+		loop_close(tasks->setup.loop, &tasks->each[i].channel);
+}
+
+void tasks_finish(struct tasks *tasks)
+{
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++) {
+		struct task *task = &tasks->each[i];
+
+		/* Without a record, Slurm failed to start it. */
+		if (!task->exited && !take_recorded_status(task))
+			mark_exited(task, W_EXITCODE(1, 0));
+	}
+}
