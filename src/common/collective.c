@@ -230,12 +230,14 @@ static void fail(struct collectives *all, struct collective *collective,
 			&(struct outcome){ .failure = collective->failure });
 }
 
-static void start_failure(struct collectives *all,
+static bool start_failure(struct collectives *all,
 			  struct collective *collective,
 			  const struct report *why)
 {
-	all->setup.failing(all->setup.owner, why);
+	if (!all->setup.failing(all->setup.owner, why))
+		return false;
 	fail(all, collective, why);
+	return true;
 }
 
 static void complete(struct collectives *all, struct collective *collective,
@@ -313,7 +315,8 @@ static bool advance(struct collectives *all, struct collective *collective)
 			REPORT_NOTICE, 1,
 			"a fence carries more than the limit of %zu MiB in all",
 			EXCHANGE_MAX >> 20);
-		start_failure(all, collective, &too_much);
+		all->setup.failing(all->setup.owner, &too_much);
+		fail(all, collective, &too_much);
 		return false;
 	}
 	if (parent == all->setup.node) {
@@ -503,9 +506,10 @@ bool collectives_tick(struct collectives *all)
 
 		if (collective->series->known)
 			why = find_missing(all, collective);
-		if (why)
-			start_failure(all, collective, why);
-		collective = why ? all->open : collective->next;
+		if (why && start_failure(all, collective, why))
+			collective = all->open;
+		else
+			collective = collective->next;
 	}
 	DL_FOREACH(all->open, collective) {
 		if (!collective->series->known)

@@ -47,8 +47,8 @@ struct collectives_setup {
 	const struct report *(*find_gone)(void *owner, uint32_t node);
 	/* From collectives_tick(): a rank here is kept waiting by this node. */
 	void (*awaiting)(void *owner, uint32_t node);
-	/* This node is where a failure starts. */
-	void (*failing)(void *owner, const struct report *why);
+	/* A failure starts at this node. False leaves the collective open. */
+	bool (*failing)(void *owner, const struct report *why);
 };
 
 struct collectives *collectives_create(const struct collectives_setup *setup);

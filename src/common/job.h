@@ -26,6 +26,8 @@ struct job {
 	uint32_t job_id, step_id;
 	uint32_t node;
 	uint32_t silence_limit_s;
+	/* A failure does not end this step, so waiting ranks get an error. */
+	bool spared;
 	const char *scratch_base;
 	const char *working_dir;
 	/* This node's command line, and the text of --multi-prog's file or "".

@@ -240,14 +240,17 @@ const struct report *roster_why_absent(struct roster *roster, uint32_t task,
 		roster->absence = report_exit(
 			entry->rank, roster->node_name, entry->wait_status,
 			"before it initialized, and other ranks wait for it");
+	else if (attendance->standing == DEAD ||
+		 attendance->standing == ABORTED)
+		roster->absence = report_make(
+			REPORT_FATAL, 1,
+			"rank %u on %s has failed, and other ranks wait for it",
+			entry->rank, roster->node_name);
 	else
 		roster->absence = report_make(
 			REPORT_NOTICE, 1,
-			"rank %u on %s has %s, and other ranks wait for it",
-			entry->rank, roster->node_name,
-			attendance->standing == DEAD	  ? "died"
-			: attendance->standing == ABORTED ? "aborted"
-							  : "finalized");
+			"rank %u on %s has finalized, and other ranks wait for it",
+			entry->rank, roster->node_name);
 	return &roster->absence;
 }
 

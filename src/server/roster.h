@@ -24,7 +24,7 @@ struct roster_setup {
 	const struct job *job;
 	struct loop *loop;
 	void *owner;
-	void (*report)(void *owner, const struct report *report);
+	bool (*report)(void *owner, const struct report *report);
 	/* A rank has ended in some way, so a wait may now be in vain. */
 	void (*changed)(void *owner);
 };

@@ -16,7 +16,7 @@ struct server_private {
 	/* By node: why it is gone, or NULL. */
 	struct report **gone;
 	struct timer tick, review;
-	bool settled;
+	bool settled, doomed;
 };
 
 static void send_frame(void *owner, enum frame_type type, uint32_t node,
@@ -27,18 +27,24 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 	server->private->send(server->private->owner, type, node, payload);
 }
 
-void server_report(struct server *server, const struct report *report)
+bool server_report(struct server *server, const struct report *report)
 {
-	struct blob *blob = report_encode(report);
+	struct server_private *private = server->private;
+	struct blob *blob;
 
+	if (private->doomed)
+		return false;
+	private->doomed = report->kind == REPORT_FATAL && !server->job->spared;
+	blob = report_encode(report);
 	send_frame(server, FRAME_REPORT, NODE_HUB,
 		   (struct slice){ .blob = blob, .size = blob->size });
 	blob_drop(blob);
+	return !private->doomed;
 }
 
-static void on_report(void *owner, const struct report *report)
+static bool on_report(void *owner, const struct report *report)
 {
-	server_report(owner, report);
+	return server_report(owner, report);
 }
 
 void server_send(struct server *server, uint32_t node, struct blob *message)
@@ -156,16 +162,9 @@ struct collective *server_enter(struct server *server,
 				struct reader data, collective_done_fn *done,
 				void *waiter)
 {
-	const struct report *why = find_absent(server, subject);
-	struct collective *collective;
+	struct collective *collective = collective_enter(
+		server->private->collectives, subject, data, done, waiter);
 
-	if (why) {
-		server_report(server, why);
-		done(waiter, &(struct outcome){ .failure = why });
-		return NULL;
-	}
-	collective = collective_enter(server->private->collectives, subject,
-				      data, done, waiter);
 	if (collective)
 		server_start_ticking(server);
 	return collective;

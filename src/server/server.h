@@ -45,8 +45,12 @@ void server_destroy(struct server *server);
 /* Takes a frame from the plugin. */
 void server_receive(struct server *server, const struct frame *frame);
 
-void server_report(struct server *server, const struct report *report);
-/* Like collective_enter(). It fails at once if a local member is absent. */
+/*
+ * Returns whether ranks that wait in vain are to get an error. When the step is
+ * about to end they do not, since their complaints would bury the cause.
+ */
+bool server_report(struct server *server, const struct report *report);
+/* Like collective_enter(). */
 struct collective *server_enter(struct server *server,
 				const struct subject *subject,
 				struct reader data, collective_done_fn *done,

@@ -231,9 +231,8 @@ static void review_attribute_waiters(struct program *program)
 						PROTOCOL_PMI, program->number);
 		}
 	}
-	if (!why)
+	if (!why || !server_report(server, why))
 		return;
-	server_report(server, why);
 	while (program->attribute_waiters)
 		release(program, &program->attribute_waiters,
 			program->attribute_waiters,
@@ -368,10 +367,8 @@ static void review_barrier(struct barrier *barrier)
 	const struct report *why =
 		roster_find_absent(server->roster, &barrier->subject);
 
-	if (why) {
-		server_report(server, why);
+	if (why && server_report(server, why))
 		end_barrier(barrier, "rank_is_gone");
-	}
 }
 
 /* Takes over the subject's members. */

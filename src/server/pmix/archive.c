@@ -140,9 +140,8 @@ static bool is_answerable(struct archive *archive, struct fetch *fetch)
 		why = roster_why_absent(server->roster, fetch->task,
 					PROTOCOL_PMIX, fetch->program);
 		/* To ask a rank that has finalized is no failure. */
-		if (why && why->kind == REPORT_FATAL)
-			server_report(server, why);
-		return true;
+		return !why || why->kind != REPORT_FATAL ||
+		       server_report(server, why);
 	}
 	if (fetch->deadline && fetch->deadline <= now_ms())
 		return true;

@@ -4,21 +4,23 @@
 #include <uthash.h>
 
 struct request {
-	uint32_t id;
+	uint32_t id, program;
 	struct requests *requests;
 	struct upcall *upcall;
 	/* 0 for none. */
 	uint64_t deadline;
-	/* NULL for a fetch. */
+	/* NULL for a fetch, and for a fence that has lost a local member. */
 	struct collective *fence;
 	UT_hash_handle hh;
 };
 
-static struct request *add(struct requests *requests, struct upcall *upcall)
+static struct request *add(struct requests *requests, struct upcall *upcall,
+			   uint32_t program)
 {
 	struct request *request = must_calloc(1, sizeof(*request));
 
 	request->id = requests->next_id++;
+	request->program = program;
 	request->requests = requests;
 	request->upcall = upcall;
 	if (upcall->timeout_s)
@@ -61,44 +63,51 @@ static void on_fence_done(void *waiter, const struct outcome *outcome)
 	upcall_finish_with(upcall, outcome->storage, outcome->data);
 }
 
-/* libpmix goes on without a local member that it has lost. */
-static bool lacks_member(const struct server *server,
-			 const struct subject *subject)
+static bool has_local_member(const struct server *server,
+			     const struct subject *subject)
 {
-	bool has_member = false;
+	for (uint32_t task = 0; task < server->own->rank_count; task++)
+		if (rankset_has(&subject->members, server->own->ranks[task]))
+			return true;
+	return false;
+}
 
-	for (uint32_t task = 0; task < server->own->rank_count; task++) {
-		if (!rankset_has(&subject->members, server->own->ranks[task]))
-			continue;
-		if (roster_is_past(server->roster, task, PROTOCOL_PMIX,
+static bool has_lost_member(const struct server *server,
+			    const struct subject *subject)
+{
+	for (uint32_t task = 0; task < server->own->rank_count; task++)
+		if (rankset_has(&subject->members, server->own->ranks[task]) &&
+		    roster_is_past(server->roster, task, PROTOCOL_PMIX,
 				   subject->program))
 			return true;
-		has_member = true;
-	}
-	return !has_member;
+	return false;
+}
+
+static struct subject subject_of(const struct request *fence)
+{
+	return (struct subject){ .kind = PROTOCOL_PMIX,
+				 .program = fence->program,
+				 .members = fence->upcall->members };
 }
 
 void requests_fence(struct requests *requests, struct upcall *upcall,
 		    uint32_t program)
 {
 	struct server *server = requests->server;
-	struct subject subject = { .kind = PROTOCOL_PMIX,
-				   .program = program,
-				   .members = upcall->members };
-	const struct report *why;
+	struct request *request = add(requests, upcall, program);
+	struct subject subject = subject_of(request);
 	struct collective *fence;
-	struct request *request;
 
-	if (upcall->code || lacks_member(server, &subject)) {
-		why = roster_find_absent(server->roster, &subject);
-		if (why)
-			server_report(server, why);
-		upcall_finish(upcall, upcall->code == PMIX_ERR_BAD_PARAM
-					      ? PMIX_ERR_BAD_PARAM
-					      : PMIX_ERR_UNREACH);
+	if (!has_local_member(server, &subject)) {
+		fail(requests, request, PMIX_ERR_BAD_PARAM);
 		return;
 	}
-	request = add(requests, upcall);
+	/* libpmix goes on without a member that it has lost: the tick says who.
+	 */
+	if (upcall->lost_member || has_lost_member(server, &subject)) {
+		server_start_ticking(server);
+		return;
+	}
 	fence = server_enter(server, &subject, upcall->data, on_fence_done,
 			     request);
 	if (!fence)
@@ -118,7 +127,7 @@ static uint32_t node_of(const struct request *fetch)
 void requests_fetch(struct requests *requests, struct upcall *upcall,
 		    uint32_t program)
 {
-	struct request *request = add(requests, upcall);
+	struct request *request = add(requests, upcall, program);
 	struct blob *message;
 
 	if (node_of(request) == requests->server->job->node) {
@@ -148,7 +157,7 @@ bool requests_take_answer(struct requests *requests, struct blob *message)
 	if (reader.failed)
 		return false;
 	HASH_FIND(hh, requests->waiting, &id, sizeof(id), request);
-	if (!request || request->fence)
+	if (!request || request->upcall->kind != UPCALL_FETCH)
 		return true;
 	if (request->deadline && request->deadline <= now_ms())
 		fail(requests, request, PMIX_ERR_TIMEOUT);
@@ -159,23 +168,30 @@ bool requests_take_answer(struct requests *requests, struct blob *message)
 	return true;
 }
 
+/* The collectives look after a fence that has been entered. */
+static const struct report *why_in_vain(const struct request *request)
+{
+	struct server *server = request->requests->server;
+	struct subject subject = subject_of(request);
+
+	if (request->upcall->kind == UPCALL_FETCH)
+		return server_await(server, node_of(request));
+	return request->fence ? NULL
+			      : roster_find_absent(server->roster, &subject);
+}
+
 bool requests_tick(struct requests *requests)
 {
-	struct server *server = requests->server;
 	struct request *request, *next;
 	uint64_t now = now_ms();
 
 	HASH_ITER(hh, requests->waiting, request, next) {
-		const struct report *why =
-			request->fence ? NULL
-				       : server_await(server, node_of(request));
+		const struct report *why = why_in_vain(request);
 
-		if (why) {
-			server_report(server, why);
+		if (why && server_report(requests->server, why))
 			fail(requests, request, PMIX_ERR_UNREACH);
-		} else if (request->deadline && request->deadline <= now) {
+		else if (request->deadline && request->deadline <= now)
 			fail(requests, request, PMIX_ERR_TIMEOUT);
-		}
 	}
 	return requests->waiting;
 }

@@ -89,7 +89,8 @@ static const char *read_directives(const pmix_info_t *info, size_t count,
 			 value->type == PMIX_STRING)
 			key = value->data.string;
 		else if (PMIX_CHECK_KEY(&info[i], PMIX_LOCAL_COLLECTIVE_STATUS))
-			upcall->code = value->data.status;
+			upcall->lost_member =
+				value->data.status != PMIX_SUCCESS;
 	}
 	(void)ignored;
 	return key;
@@ -154,8 +155,6 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
 				.context = context };
 
 	read_directives(info, info_count, &fence);
-	if (!fence.members.range_count)
-		fence.code = PMIX_ERR_BAD_PARAM;
 	return post(fence, NULL);
 }
 

@@ -22,11 +22,13 @@ struct upcall {
 	struct upcall *prev, *next;
 	enum upcall_kind kind;
 	uint32_t rank;
-	/* An abort's exit code, or what libpmix found amiss with a fence. */
+	/* An abort's. */
 	int code;
 	/* An abort's message, or the key that a fetch needs; never NULL. */
 	char *text;
+	/* Empty when one of them is not in the step. */
 	struct rankset members;
+	bool lost_member;
 	struct reader data;
 	/* 0 for none. */
 	uint32_t timeout_s;

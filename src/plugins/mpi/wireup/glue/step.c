@@ -143,6 +143,7 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 		.step_id = step->step_id,
 		.node = step->node,
 		.silence_limit_s = step->settings.timeout_s,
+		.spared = step->spared,
 		.scratch_base = scratch,
 		.working_dir = launch->cwd ? launch->cwd : "",
 		.multi_prog = multi_prog ? launch->argv[1] : "",

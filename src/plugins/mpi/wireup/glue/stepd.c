@@ -87,8 +87,11 @@ static void set_library_defaults(char ***env)
 
 	/* Offered both PMI and PMIx, MPICH 5 would refuse to choose. */
 	env_array_append(env, "MPIR_CVAR_PMI_VERSION", "1");
-	/* Over PMI-1, Intel MPI misplaces the ranks of uneven nodes. */
-	env_array_append(env, "I_MPI_PMI_LIBRARY", "libpmix.so.2");
+	/*
+	 * Intel MPI would guess the layout from Slurm's variables, and get
+	 * uneven ones wrong. Over PMIx it would not, but has no MPI_APPNUM.
+	 */
+	env_array_append(env, "I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
 
 	crypto_generichash((uint8_t *)key, sizeof(key),
 			   (const uint8_t *)purpose, sizeof(purpose),
