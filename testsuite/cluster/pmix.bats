@@ -8,9 +8,9 @@ load wireup
 	run srun --mpi=wireup -N2 -n5 --exclusive -m cyclic --multi-prog programs
 	assert_success
 	local job
-	job=$(sed -n 's/^3: job pmix.session.id=//p' <<<"$output")
+	job=$(sed -n 's/^3: job pmix.jobid=\([0-9]*\).0$/\1/p' <<<"$output")
 	output=$(sed -E "s/^3: //; s|(/tmp/wireup.$job.0)\.[^/]*|\1|; s/(locstr=)SK.*/\1SK/" <<<"$output")
-	assert_lines "job pmix.session.id=$job" "job pmix.jobid=$job.0" "job pmix.nspace=wireup.$job.0" \
+	assert_lines "job pmix.jobid=$job.0" "job pmix.nspace=wireup.$job.0" \
 		"job pmix.srv.nspace=wireup.$job.0.servers" 'job pmix.srv.rank=1' \
 		'job pmix.univ.size=5' 'job pmix.job.size=5' 'job pmix.max.size=5' 'job pmix.job.napps=2' \
 		'job pmix.num.nodes=2' 'job pmix.nlist=n1,n2' \
@@ -102,6 +102,14 @@ load wireup
 		$ACTOR pmix init salt=one put=a put=old fence get=a 3:sleep=500 finalize
 		$ACTOR pmix init salt=two 1:sleep=300 put=a get=a fence timeout=1 absent=old@0,1 barrier finalize"
 	assert_quiet_success
+}
+
+@test "each program in turn gets a folder of its own" {
+	run srun --mpi=wireup -n1 bash -ec "for turn in 1 2; do
+		$ACTOR pmix init keys finalize | sed -n 's/^0: job pmix.tmpdir=//p'; ls -d /tmp/wireup.*; done"
+	assert_success
+	assert_equal "${lines[1]} ${lines[3]}" "${lines[0]} ${lines[2]}"
+	[[ ${lines[0]} != "${lines[2]}" ]]
 }
 
 @test "a slow rank still fetches what a fast one put in an earlier program" {

@@ -58,16 +58,13 @@ static void add_list(void *list, const char *key, void *inner)
 	PMIX_DATA_ARRAY_DESTRUCT(&array);
 }
 
+/* Not as an array, whose keys would be added to the last program's. */
 static void add_session(void *list, const struct job *job, const char *scratch)
 {
-	void *session = PMIx_Info_list_start();
-
-	add_u32(session, PMIX_SESSION_ID, job->job_id);
-	add_u32(session, PMIX_UNIV_SIZE, job->layout.rank_count);
-	add_u32(session, PMIX_MAX_PROCS, job->layout.rank_count);
-	add(session, PMIX_TMPDIR, scratch, PMIX_STRING);
-	add_bool(session, PMIX_TDIR_RMCLEAN, true);
-	add_list(list, PMIX_SESSION_INFO_ARRAY, session);
+	add_u32(list, PMIX_SESSION_ID, job->job_id);
+	add_u32(list, PMIX_UNIV_SIZE, job->layout.rank_count);
+	add(list, PMIX_TMPDIR, scratch, PMIX_STRING);
+	add_bool(list, PMIX_TDIR_RMCLEAN, true);
 }
 
 /* From these libpmix derives each node's peers and leader, and ranks' hosts. */

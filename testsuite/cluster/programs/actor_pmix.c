@@ -150,12 +150,18 @@ static void print_keys(const char *realm, pmix_rank_t rank,
 		       const char *const *keys)
 {
 	pmix_proc_t proc = proc_of(rank);
+	pmix_info_t of_rank = { 0 };
 
+	/* Or libpmix 4.2 looks for a remote rank's node id in the wrong table.
+	 */
+	PMIx_Info_load(&of_rank, PMIX_JOB_INFO, NULL, PMIX_BOOL);
 	for (; *keys; keys++) {
+		size_t directives = !strcmp(*keys, PMIX_NODEID);
 		pmix_value_t *value;
 
 		printf("%u: %s %s=", self.rank, realm, *keys);
-		if (PMIx_Get(&proc, *keys, NULL, 0, &value) == PMIX_SUCCESS) {
+		if (PMIx_Get(&proc, *keys, &of_rank, directives, &value) ==
+		    PMIX_SUCCESS) {
 			print_value(value);
 			PMIX_VALUE_RELEASE(value);
 		} else {
@@ -165,16 +171,23 @@ static void print_keys(const char *realm, pmix_rank_t rank,
 	}
 }
 
+/* libpmix 4.2 keeps PMIX_SESSION_ID to itself. */
 static void print_required_keys(void)
 {
 	static const char *const job[] = {
-		PMIX_UNIV_SIZE,	   PMIX_SESSION_ID,
-		PMIX_NSPACE,	   PMIX_JOBID,
-		PMIX_JOB_SIZE,	   PMIX_MAX_PROCS,
-		PMIX_NUM_NODES,	   PMIX_NODE_LIST,
-		PMIX_JOB_NUM_APPS, PMIX_SERVER_NSPACE,
-		PMIX_SERVER_RANK,  PMIX_TMPDIR,
-		PMIX_NSDIR,	   NULL,
+		PMIX_UNIV_SIZE,
+		PMIX_NSPACE,
+		PMIX_JOBID,
+		PMIX_JOB_SIZE,
+		PMIX_MAX_PROCS,
+		PMIX_NUM_NODES,
+		PMIX_NODE_LIST,
+		PMIX_JOB_NUM_APPS,
+		PMIX_SERVER_NSPACE,
+		PMIX_SERVER_RANK,
+		PMIX_TMPDIR,
+		PMIX_NSDIR,
+		NULL,
 	};
 	static const char *const app[] = { PMIX_APP_SIZE, PMIX_APPLDR,
 					   PMIX_WDIR, PMIX_APP_ARGV, NULL };

@@ -7,3 +7,5 @@ check_PROGRAMS += %D%/actor
 	%D%/actor_pmi1.c %D%/actor_pmi2.c %D%/actor_pmix.c
 %C%_actor_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_actor_LDADD = $(PMIX_LIBS) -lpmi2
+
+check_PROGRAMS += %D%/hold_ports

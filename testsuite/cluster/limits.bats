@@ -1,0 +1,49 @@
+# A site that confines jobs with task/cgroup, and sets no SrunPortRange.
+# sandbox: --nodes 2 --cpus 2
+# sandbox: --conf SrunPortRange=
+# sandbox: --conf TaskPlugin=task/cgroup --conf SelectTypeParameters=CR_Core_Memory
+# sandbox: --cgroup-conf ConstrainRAMSpace=yes --cgroup-conf ConstrainCores=yes
+# sandbox: --mpi-conf WireupLinger=2 --mpi-conf WireupTimeout=soon
+
+load wireup
+
+@test "any port will do" {
+	for protocol in "${PROTOCOLS[@]}"; do
+		play -N2 -n4 --mem=200 -- "$protocol" init rounds=2 finalize
+		assert_quiet_success
+	done
+}
+
+@test "a server that outlives its tasks stays in the job's cgroups, and leaves none" {
+	play_aside step -N2 -n2 --mem=200 -- pmix init put=a barrier 1:finalize 1:touch=left 1:exit=0 \
+		await=go get=a@1 finalize
+	eventually 10 test -e left
+	sleep 0.5
+	run grep -E ':(memory|cpuset|freezer):' "/proc/$(server_pid n2)/cgroup"
+	assert_matches '/job_[0-9]+$' 3
+	touch go
+	finish step
+	assert_quiet_success
+	run grep error "$WIREUP_SANDBOX/hosts/n2/slurmd.log"
+	refute_contains cgroup
+}
+
+@test "it serves for WireupLinger, and a later get says why it fails" {
+	play_aside step -N2 -n2 --mem=200 -- pmix init put=a barrier 1:finalize 1:touch=left 1:exit=0 \
+		await=go '?get=a@1' finalize
+	eventually 10 test -e left
+	eventually 10 has_no_server n2
+	touch go
+	finish step
+	assert_success
+	assert_message 'every rank on n2 exited more than WireupLinger=2 s before'
+	assert_contains '0: get: UNREACHABLE'
+}
+
+@test "a bad setting is named and ignored" {
+	run slurmd_log n1
+	assert_contains 'wireup: ignoring WireupTimeout=soon in mpi.conf: it takes seconds, from 1 to 86400'
+	run scontrol show config
+	assert_matches '^WireupTimeout += 60$' 1
+	assert_matches '^WireupLinger += 2$' 1
+}
