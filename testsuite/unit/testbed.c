@@ -13,6 +13,11 @@ static void tell_user(void *owner, const char *text)
 	blob_print(((struct testbed *)owner)->told, "%s\n", text);
 }
 
+static bool output_is_unread(void *owner)
+{
+	return false;
+}
+
 static void on_cancel(void *owner)
 {
 	((struct testbed *)owner)->cancelled = true;
@@ -32,6 +37,7 @@ void testbed_open(struct testbed *testbed)
 		.owner = testbed,
 		.name_of = name_of,
 		.tell_user = tell_user,
+		.output_is_unread = output_is_unread,
 		.cancel_step = on_cancel,
 		.finished = on_finished,
 	};
