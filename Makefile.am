@@ -13,21 +13,25 @@ bin_SCRIPTS =
 pkglibexec_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
+EXTRA_LIBRARIES =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 include_HEADERS =
 pkgconfig_DATA =
 TESTS =
 EXTRA_DIST =
-CLEANFILES =
+CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES)
 
 include src/common/local.mk
 include src/plugins/mpi/wireup/local.mk
 include src/server/local.mk
 include src/api/local.mk
 include src/cli/local.mk
+include src/inspect/local.mk
 include src/sandbox/local.mk
 include examples/local.mk
 include testsuite/unit/local.mk
+include testsuite/fuzz/local.mk
 include testsuite/cluster/local.mk
 include testsuite/bench/local.mk

@@ -26,7 +26,9 @@ lint_shellcheck() {
 
 # Prints the commands with which make would compile the given files.
 compile_commands() {
-	run_make --dry-run V=1 "${@/#/--what-if=}" all check-programs | grep -e ' -c -o '
+	local unit_programs
+	read -ra unit_programs < <(run_make --silent list-tests)
+	run_make --dry-run V=1 "${@/#/--what-if=}" all check-programs "${unit_programs[@]}" "$fuzzer" | grep -e ' -c -o '
 }
 
 # tidy_file FILE COMMANDS: a file that make does not build is an MPI program.

@@ -26,7 +26,7 @@ requirements() {
 		build libfabric-dev libfabric.pc
 		build libsodium-dev libsodium.pc
 		build libhwloc-dev hwloc.pc
-		build libevent-dev libevent_core.pc
+		build libjson-c-dev json-c.pc
 		build libseccomp-dev libseccomp.pc
 		build uthash-dev uthash.h
 		build check check.pc
@@ -35,7 +35,10 @@ requirements() {
 		test mpich -
 		test libmpich-dev -
 		test bats bats
+		test jq jq
 		test nftables nft
+		fuzz clang clang
+		fuzz libclang-rt-14-dev -
 		lint libmpich-dev -
 		lint git git
 		lint clang-format clang-format
@@ -151,7 +154,7 @@ install_conda_mpis() {
 	done
 }
 
-# set_up PURPOSE...: "build", "test" or "lint".
+# set_up PURPOSE...: "build", "test", "fuzz" or "lint".
 set_up() {
 	mkdir -p "$build" "$cache"
 	{

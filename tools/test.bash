@@ -49,10 +49,13 @@ run_unit_program() {
 }
 
 run_unit_tests() {
-	local program
-	for program in $(run_make --silent list-tests); do
+	local programs program
+	read -ra programs < <(run_make --silent list-tests)
+	make_quietly "${programs[@]}"
+	for program in "${programs[@]}"; do
 		run_unit_program "$program"
 	done
+	run_fuzz_tests
 }
 
 # A file fails as a whole if it reports fewer tests than it planned.
@@ -106,7 +109,7 @@ choose_tests() {
 run_tests() {
 	local file
 	choose_tests "$@"
-	set_up build ${want_lint:+lint} ${cluster_files[0]:+test}
+	set_up build ${want_lint:+lint} ${want_unit:+fuzz} ${cluster_files[0]:+test}
 	build_product
 	make_quietly check-programs
 	[[ ! $want_lint ]] || run_linters

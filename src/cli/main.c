@@ -1,8 +1,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
+
+/* It needs libslurm, which ranks that run `wireup ping` should not load. */
+static int status_main(int argc, char **argv)
+{
+	argv[-1] = INSPECTOR_PATH;
+	execv(INSPECTOR_PATH, argv - 1);
+	perror("wireup: cannot run " INSPECTOR_PATH);
+	return EXIT_FAILURE;
+}
 
 static const struct command {
 	const char *name;
@@ -10,6 +20,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "ping", ping_main, "check the fabric between the ranks of a step" },
+	{ "status", status_main, "show whom a running step waits for" },
 	{ NULL, NULL, NULL },
 };
 
@@ -25,6 +36,7 @@ static void print_usage(FILE *stream)
 	fputs("\n"
 	      "Examples:\n"
 	      "  srun --mpi=wireup -N4 wireup ping\n"
+	      "  wireup status --ranks 1234.0\n"
 	      "  wireup ping --help\n",
 	      stream);
 }

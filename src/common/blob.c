@@ -3,6 +3,9 @@
 #include <endian.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct blob *blob_create(void)
 {
@@ -52,6 +55,12 @@ void blob_put_u32(struct blob *blob, uint32_t value)
 	blob_put(blob, &value, sizeof(value));
 }
 
+void blob_put_u64(struct blob *blob, uint64_t value)
+{
+	blob_put_u32(blob, value >> 32);
+	blob_put_u32(blob, value);
+}
+
 void blob_put_string(struct blob *blob, const char *text)
 {
 	blob_put(blob, text, strlen(text) + 1);
@@ -73,6 +82,28 @@ void blob_print(struct blob *blob, const char *format, ...)
 const char *blob_text(const struct blob *blob)
 {
 	return blob->size ? (const char *)blob->data : "";
+}
+
+int blob_to_file(const struct blob *blob)
+{
+	int fd = memfd_create("wireup", MFD_CLOEXEC);
+
+	if (fd < 0 || write(fd, blob->data, blob->size) == (ssize_t)blob->size)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+struct reader reader_of_file(int fd)
+{
+	void *bytes = MAP_FAILED;
+	struct stat file;
+
+	if (!fstat(fd, &file))
+		bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return (struct reader){ (const uint8_t *)"", 0, true };
+	return reader_of(bytes, file.st_size);
 }
 
 struct reader reader_of(const void *data, size_t size)
@@ -107,6 +138,13 @@ uint32_t take_u32(struct reader *reader)
 	if (bytes)
 		memcpy(&value, bytes, sizeof(value));
 	return be32toh(value);
+}
+
+uint64_t take_u64(struct reader *reader)
+{
+	uint64_t high = take_u32(reader);
+
+	return high << 32 | take_u32(reader);
 }
 
 const char *take_string(struct reader *reader)

@@ -25,6 +25,7 @@ void blob_drop(struct blob *blob);
 
 void blob_put(struct blob *blob, const void *data, size_t size);
 void blob_put_u32(struct blob *blob, uint32_t value);
+void blob_put_u64(struct blob *blob, uint64_t value);
 /* Includes the terminator. */
 void blob_put_string(struct blob *blob, const char *text);
 
@@ -32,6 +33,9 @@ void blob_put_string(struct blob *blob, const char *text);
 void blob_print(struct blob *blob, const char *format, ...) PRINTF_LIKE(2, 3);
 /* What blob_print() has written. */
 const char *blob_text(const struct blob *blob);
+
+/* A file in memory that holds the bytes, for another program; or -1. */
+int blob_to_file(const struct blob *blob);
 
 /*
  * A cursor over bytes that it does not own. Reading past the end yields 0, ""
@@ -45,8 +49,11 @@ struct reader {
 
 struct reader reader_of(const void *data, size_t size);
 struct reader blob_reader(const struct blob *blob);
+/* Maps a file for good. The reader has failed if it cannot. */
+struct reader reader_of_file(int fd);
 const void *take_bytes(struct reader *reader, size_t size);
 uint32_t take_u32(struct reader *reader);
+uint64_t take_u64(struct reader *reader);
 const char *take_string(struct reader *reader);
 /* A count of items that is small enough for the bytes that remain. */
 uint32_t take_count(struct reader *reader, size_t least_item_size);

@@ -123,12 +123,23 @@ bool subject_equals(const struct subject *a, const struct subject *b)
 	       a->tag == b->tag && rankset_equals(&a->members, &b->members);
 }
 
-static void encode_subject(const struct subject *subject, struct blob *blob)
+void subject_encode(const struct subject *subject, struct blob *blob)
 {
 	blob_put_u32(blob, subject->kind);
 	blob_put_u32(blob, subject->program);
 	blob_put_u32(blob, subject->tag);
 	rankset_encode(&subject->members, blob);
+}
+
+struct subject subject_decode(struct reader *reader, uint32_t rank_count)
+{
+	struct subject subject;
+
+	subject.kind = take_u32(reader);
+	subject.program = take_u32(reader);
+	subject.tag = take_u32(reader);
+	subject.members = rankset_decode(reader, rank_count);
+	return subject;
 }
 
 /* NULL when the subject is malformed, or has no member on this node. */
@@ -145,10 +156,7 @@ static struct series *series_by_subject(struct collectives *all,
 	if (series->known)
 		return series;
 	subject = &series->subject;
-	subject->kind = take_u32(&encoded);
-	subject->program = take_u32(&encoded);
-	subject->tag = take_u32(&encoded);
-	subject->members = rankset_decode(&encoded, layout->rank_count);
+	*subject = subject_decode(&encoded, layout->rank_count);
 	series->known = tree_build(&series->tree, layout, &subject->members,
 				   all->setup.node);
 	if (series->known)
@@ -248,7 +256,9 @@ static void complete(struct collectives *all, struct collective *collective,
 				   .data = body_of(down) };
 	collective_done_fn *done = collective->done;
 	void *waiter = collective->waiter;
+	struct reader key = reader_of(collective->series->key, KEY_SIZE);
 
+	outcome.id = take_u32(&key) + collective->sequence;
 	for (uint32_t i = 0; i < tree->child_count; i++)
 		send_to(all, tree->children[i], down);
 	destroy(all, collective);
@@ -350,7 +360,7 @@ struct collective *collective_enter(struct collectives *all,
 	struct collective *collective;
 	struct series *series;
 
-	encode_subject(subject, encoded);
+	subject_encode(subject, encoded);
 	series = series_by_subject(all, blob_reader(encoded));
 	blob_drop(encoded);
 
@@ -472,6 +482,13 @@ static const struct report *find_missing(const struct collectives *all,
 	return why;
 }
 
+/* A neighbour that waits sees only that this node still answers. */
+static bool is_waited_for(const struct collective *collective)
+{
+	return collective->done ||
+	       (collective->entered && collective->neighbours);
+}
+
 /* One that completes within a tick costs no message beyond up and down. */
 static void chase(struct collectives *all, struct collective *collective)
 {
@@ -485,13 +502,13 @@ static void chase(struct collectives *all, struct collective *collective)
 	if (!collective->probed) {
 		struct blob *probe = start_message(collective, MESSAGE_PROBE);
 
-		encode_subject(&collective->series->subject, probe);
+		subject_encode(&collective->series->subject, probe);
 		for (uint32_t i = 0; i < count; i++)
 			send_to(all, awaited[i], probe);
 		blob_drop(probe);
 		collective->probed = true;
 	}
-	for (uint32_t i = 0; i < count && collective->done; i++)
+	for (uint32_t i = 0; i < count && is_waited_for(collective); i++)
 		all->setup.awaiting(all->setup.owner, awaited[i]);
 }
 
@@ -515,7 +532,7 @@ bool collectives_tick(struct collectives *all)
 		if (!collective->series->known)
 			continue;
 		chase(all, collective);
-		again |= collective->done || !collective->probed;
+		again |= is_waited_for(collective) || !collective->probed;
 	}
 	return again;
 }

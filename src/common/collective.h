@@ -24,6 +24,9 @@ struct subject {
 };
 
 bool subject_equals(const struct subject *a, const struct subject *b);
+void subject_encode(const struct subject *subject, struct blob *blob);
+/* The caller clears the members, which are empty if it is malformed. */
+struct subject subject_decode(struct reader *reader, uint32_t rank_count);
 
 /* Either why it failed, or all nodes' data, in the same order on each. */
 struct outcome {
@@ -31,6 +34,8 @@ struct outcome {
 	/* Holding `storage` keeps `data` valid. */
 	struct blob *storage;
 	struct reader data;
+	/* The same on all its nodes, and all but unique. */
+	uint32_t id;
 };
 
 typedef void collective_done_fn(void *waiter, const struct outcome *outcome);

@@ -31,7 +31,7 @@ struct route {
 struct courier {
 	struct courier_setup setup;
 	struct route *routes;
-	size_t parcel_count;
+	size_t parcel_count, arriving;
 };
 
 struct courier *courier_create(const struct courier_setup *setup)
@@ -71,6 +71,8 @@ void courier_forget(struct courier *courier, uint32_t node)
 
 	while (route->outbox)
 		drop_parcel(courier, route);
+	if (route->arriving)
+		courier->arriving -= route->arriving->size;
 	blob_drop(route->arriving);
 	HASH_DEL(courier->routes, route);
 	free(route);
@@ -144,7 +146,7 @@ static bool take_credit(struct courier *courier, struct route *route,
 	return true;
 }
 
-static bool take_chunk(struct courier *courier, struct route *route,
+static void take_chunk(struct courier *courier, struct route *route,
 		       const struct frame *frame)
 {
 	struct blob *message;
@@ -152,19 +154,18 @@ static bool take_chunk(struct courier *courier, struct route *route,
 	if (!route->arriving)
 		route->arriving = blob_create();
 	message = route->arriving;
-	if (message->size + frame->payload.size > MESSAGE_MAX)
-		return false;
+	courier->arriving += frame->payload.size;
 	blob_put(message, frame->payload.data, frame->payload.size);
 	route->uncredited += FRAME_HEADER_SIZE + frame->payload.size;
 	if (route->uncredited >= WINDOW_SIZE / 2)
 		give_credit(courier, route);
 	if (frame->type == FRAME_LAST_CHUNK) {
 		route->arriving = NULL;
+		courier->arriving -= message->size;
 		courier->setup.deliver(courier->setup.owner, frame->node,
 				       message);
 		blob_drop(message);
 	}
-	return true;
 }
 
 bool courier_receive(struct courier *courier, const struct frame *frame)
@@ -175,7 +176,8 @@ bool courier_receive(struct courier *courier, const struct frame *frame)
 	switch (frame->type) {
 	case FRAME_CHUNK:
 	case FRAME_LAST_CHUNK:
-		return take_chunk(courier, route, frame);
+		take_chunk(courier, route, frame);
+		return true;
 	case FRAME_CREDIT:
 		return take_credit(courier, route, frame->payload);
 	case FRAME_PING:
@@ -184,6 +186,11 @@ bool courier_receive(struct courier *courier, const struct frame *frame)
 	default:
 		return frame->type == FRAME_PONG;
 	}
+}
+
+size_t courier_arriving(const struct courier *courier)
+{
+	return courier->arriving;
 }
 
 bool courier_is_idle(const struct courier *courier)

@@ -27,6 +27,8 @@ void courier_send(struct courier *courier, uint32_t node, struct blob *message);
 bool courier_receive(struct courier *courier, const struct frame *frame);
 /* Drops what waits to be sent to, or completed by, a node that is gone. */
 void courier_forget(struct courier *courier, uint32_t node);
+/* The bytes of all messages that have come in part. */
+size_t courier_arriving(const struct courier *courier);
 bool courier_is_idle(const struct courier *courier);
 
 /*

@@ -30,7 +30,8 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_u32(blob, job->node);
 	blob_put_u32(blob, job->silence_limit_s);
 	blob_put_u32(blob, job->spared);
-	blob_put_string(blob, job->scratch_base);
+	blob_put_u32(blob, job->tracing);
+	blob_put_string(blob, job->scratch);
 	blob_put_string(blob, job->working_dir);
 	blob_put_string(blob, job->command);
 	blob_put_string(blob, job->multi_prog);
@@ -48,7 +49,8 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->node = take_u32(&bytes);
 	job->silence_limit_s = take_u32(&bytes);
 	job->spared = take_u32(&bytes);
-	job->scratch_base = take_string(&bytes);
+	job->tracing = take_u32(&bytes);
+	job->scratch = take_string(&bytes);
 	job->working_dir = take_string(&bytes);
 	job->command = take_string(&bytes);
 	job->multi_prog = take_string(&bytes);

@@ -28,7 +28,9 @@ struct job {
 	uint32_t silence_limit_s;
 	/* A failure does not end this step, so waiting ranks get an error. */
 	bool spared;
-	const char *scratch_base;
+	bool tracing;
+	/* A folder for the server to make, whose name nobody can guess. */
+	const char *scratch;
 	const char *working_dir;
 	/* This node's command line, and the text of --multi-prog's file or "".
 	 */

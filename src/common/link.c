@@ -186,9 +186,21 @@ void link_attach(struct link *link, int fd)
 	flush_soon(link);
 }
 
+void link_set_feeds(struct link *link, struct backlog *feeds)
+{
+	link->setup.feeds = feeds;
+}
+
 bool link_is_up(const struct link *link)
 {
 	return link->watch.fd >= 0;
+}
+
+bool link_is_backed_up(const struct link *link)
+{
+	const struct backlog *backlog = link->setup.fills;
+
+	return backlog && backlog->memory > backlog->limit;
 }
 
 void link_send(struct link *link, enum frame_type type, uint32_t node,
@@ -200,8 +212,8 @@ void link_send(struct link *link, enum frame_type type, uint32_t node,
 	flush_soon(link);
 }
 
-static void send_and_drop(struct link *link, enum frame_type type,
-			  uint32_t node, struct blob *payload)
+void link_send_blob(struct link *link, enum frame_type type, uint32_t node,
+		    struct blob *payload)
 {
 	link_send(link, type, node,
 		  (struct slice){ .blob = payload, .size = payload->size });
@@ -214,19 +226,19 @@ void link_send_u32(struct link *link, enum frame_type type, uint32_t node,
 	struct blob *payload = blob_create();
 
 	blob_put_u32(payload, value);
-	send_and_drop(link, type, node, payload);
+	link_send_blob(link, type, node, payload);
 }
 
 void link_send_report(struct link *link, enum frame_type type, uint32_t node,
 		      const struct report *report)
 {
-	send_and_drop(link, type, node, report_encode(report));
+	link_send_blob(link, type, node, report_encode(report));
 }
 
 void link_forward(struct link *link, const struct frame *frame, uint32_t node)
 {
-	send_and_drop(link, frame->type, node,
-		      blob_from(frame->payload.data, frame->payload.size));
+	link_send_blob(link, frame->type, node,
+		       blob_from(frame->payload.data, frame->payload.size));
 }
 
 void link_divert(struct link *from, struct link *to)

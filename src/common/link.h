@@ -33,11 +33,18 @@ struct link *link_create(const struct link_setup *setup);
 void link_destroy(struct link *link);
 /* Takes over a connected, non-blocking socket. */
 void link_attach(struct link *link, int fd);
+/* For a link that was made without. */
+void link_set_feeds(struct link *link, struct backlog *feeds);
 bool link_is_up(const struct link *link);
+/* Whether its backlog is over the limit: what can be left unsent should be. */
+bool link_is_backed_up(const struct link *link);
 
 /* Frames are written together, when the loop has run all that is ready. */
 void link_send(struct link *link, enum frame_type type, uint32_t node,
 	       struct slice payload);
+/* Takes over the caller's reference. */
+void link_send_blob(struct link *link, enum frame_type type, uint32_t node,
+		    struct blob *payload);
 void link_send_u32(struct link *link, enum frame_type type, uint32_t node,
 		   uint32_t value);
 void link_send_report(struct link *link, enum frame_type type, uint32_t node,

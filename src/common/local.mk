@@ -4,6 +4,7 @@ common_sources = \
 	%D%/collective.c %D%/collective.h \
 	%D%/courier.c %D%/courier.h \
 	%D%/handshake.c %D%/handshake.h \
+	%D%/insight.c %D%/insight.h \
 	%D%/job.c %D%/job.h \
 	%D%/layout.c %D%/layout.h \
 	%D%/link.c %D%/link.h \

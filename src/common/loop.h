@@ -47,5 +47,6 @@ void loop_cancel(struct loop *loop, struct timer *timer);
 bool timer_is_running(const struct timer *timer);
 
 uint64_t now_ms(void);
+uint64_t now_us(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "common/wire.h"
 
 #include <endian.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -46,7 +47,9 @@ bool frame_is_urgent(enum frame_type type)
 struct report report_make(enum report_kind kind, uint8_t exit_code,
 			  const char *format, ...)
 {
-	struct report report = { .kind = kind, .exit_code = exit_code };
+	struct report report = { .kind = kind,
+				 .culprit = NODE_HUB,
+				 .exit_code = exit_code };
 	va_list args;
 
 	va_start(args, format);
@@ -68,6 +71,8 @@ struct blob *report_encode(const struct report *report)
 	struct blob *blob = blob_create();
 
 	blob_put_u32(blob, report->kind);
+	blob_put_u32(blob, report->cause);
+	blob_put_u32(blob, report->culprit);
 	blob_put_u32(blob, report->exit_code);
 	blob_put_string(blob, report->text);
 	return blob;
@@ -76,13 +81,31 @@ struct blob *report_encode(const struct report *report)
 bool report_decode(struct reader payload, struct report *report)
 {
 	uint32_t kind = take_u32(&payload);
+	uint32_t cause = take_u32(&payload);
+	uint32_t culprit = take_u32(&payload);
 	uint32_t exit_code = take_u32(&payload);
 	const char *text = take_string(&payload);
 
-	if (payload.failed || kind >= REPORT_KINDS || exit_code > UINT8_MAX)
+	if (payload.failed || kind >= REPORT_KINDS || cause >= CAUSE_COUNT ||
+	    exit_code > UINT8_MAX)
 		return false;
 	*report = report_make(kind, exit_code, "%s", text);
+	report->cause = cause;
+	report->culprit = culprit;
 	return true;
+}
+
+/* A program brings these on itself, or the kernel sends them. */
+static bool is_fault(int signal)
+{
+	static const int faults[] = { SIGABRT, SIGBUS,	SIGFPE,	 SIGILL,
+				      SIGKILL, SIGPIPE, SIGSEGV, SIGSYS,
+				      SIGTRAP, SIGXCPU, SIGXFSZ };
+
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		if (signal == faults[i])
+			return true;
+	return false;
 }
 
 struct report report_exit(uint32_t rank, const char *node, int wait_status,
@@ -90,13 +113,15 @@ struct report report_exit(uint32_t rank, const char *node, int wait_status,
 {
 	int code = WEXITSTATUS(wait_status);
 	int signal = WTERMSIG(wait_status);
+	struct report report;
 
-	if (WIFSIGNALED(wait_status))
-		return report_make(
-			REPORT_FATAL, 128 + signal,
-			"rank %u on %s was killed by signal %d (%s) %s", rank,
-			node, signal, strsignal(signal), when);
-	return report_make(REPORT_FATAL, code ? code : 1,
-			   "rank %u on %s exited with code %d %s", rank, node,
-			   code, when);
+	if (!WIFSIGNALED(wait_status))
+		return report_make(REPORT_FATAL, code ? code : 1,
+				   "rank %u on %s exited with code %d %s", rank,
+				   node, code, when);
+	report = report_make(REPORT_FATAL, 128 + signal,
+			     "rank %u on %s was killed by signal %d (%s) %s",
+			     rank, node, signal, strsignal(signal), when);
+	report.cause = is_fault(signal) ? CAUSE_OTHER : CAUSE_SIGNAL;
+	return report;
 }

@@ -50,23 +50,32 @@ enum frame_type {
 	FRAME_PONG,
 
 	/* Node to hub. */
-	FRAME_ANNOUNCE, /* the port that the sender listens on */
-	FRAME_LOOKUP,	/* asks where `node` listens */
+	FRAME_ANNOUNCE,	 /* the port that the sender listens on */
+	FRAME_LOOKUP,	 /* asks where `node` listens */
+	FRAME_SIGNALLED, /* the signal that killed every one of its tasks */
+	FRAME_INQUIRY,	 /* whom to send a census: see insight.h */
+	FRAME_TASKS,	 /* a census's round, and the plugin's answer */
 
 	/* Server to plugin to hub. */
 	FRAME_REPORT,  /* a report */
 	FRAME_SETTLED, /* all tasks have exited, and no report is to come */
+	FRAME_STALLED, /* protocol, program: its first fence takes long */
+	FRAME_RANKS,   /* a census's round, and the server's answer */
+	FRAME_SPAN,    /* an event for WIREUP_TRACE */
 
 	/* Hub to node. */
 	FRAME_ADDRESS,	/* the port that `node` announced */
 	FRAME_WAKE,	/* somebody needs the receiver's server */
+	FRAME_HOLD,	/* the step ends once srun has read its output */
 	FRAME_END_STEP, /* the receiver kills its tasks */
+	FRAME_LOG,	/* a report for the receiver's log */
+	FRAME_CENSUS,	/* the round; also from the plugin to its server */
 
 	/* On any connection: `node` sends nothing more. A report says why. */
 	FRAME_GONE,
 
 	/* Plugin to server. `node` is the local task id. */
-	FRAME_TASK_EXIT, /* wait status, whether Slurm ended it */
+	FRAME_TASK_EXIT, /* wait status */
 	/* Server to plugin, before it reads anything from a rank. */
 	FRAME_READY,
 };
@@ -90,18 +99,33 @@ struct frame {
 	struct reader payload;
 };
 
-/* Something for the user to read: kind, exit code, text. */
+/* Something for the user to read: kind, cause, culprit, exit code, text. */
 enum report_kind {
 	REPORT_NOTICE,
 	/* Printed once a step. */
 	REPORT_RELAYING,
+	/* Ends the step, and keeps the place for this node's fuller report. */
+	REPORT_SUSPECT,
 	/* Ends the step. */
 	REPORT_FATAL,
 	REPORT_KINDS,
 };
 
+enum report_cause {
+	CAUSE_OTHER,
+	CAUSE_ABORT,
+	/* A signal that a user may have sent to all tasks. */
+	CAUSE_SIGNAL,
+	/* Slurm had told the tasks to end. */
+	CAUSE_CANCEL,
+	CAUSE_COUNT,
+};
+
 struct report {
 	enum report_kind kind;
+	enum report_cause cause;
+	/* The node that it is about; NODE_HUB for the one that reports. */
+	uint32_t culprit;
 	uint8_t exit_code;
 	char text[REPORT_TEXT_MAX];
 };

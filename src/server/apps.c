@@ -58,18 +58,13 @@ static void read_line(struct apps *apps, uint32_t rank_count, const char *line)
 static void read_multi_prog(struct apps *apps, const struct job *job)
 {
 	char *text = must_strdup(job->multi_prog);
-	bool continued = false;
-	char *rest;
+	char *rest, *joint;
 
-	for (char *line = strtok_r(text, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest)) {
-		bool continues = line[strlen(line) - 1] == '\\';
-
-		line[strcspn(line, "\r")] = '\0';
-		if (!continued)
-			read_line(apps, job->layout.rank_count, line);
-		continued = continues;
-	}
+	while ((joint = strstr(text, "\\\n")))
+		memmove(joint, joint + 2, strlen(joint + 2) + 1);
+	for (char *line = strtok_r(text, "\r\n", &rest); line;
+	     line = strtok_r(NULL, "\r\n", &rest))
+		read_line(apps, job->layout.rank_count, line);
 	free(text);
 }
 

@@ -3,6 +3,7 @@ server_core_sources = \
 	%D%/apps.c %D%/apps.h \
 	%D%/roster.c %D%/roster.h \
 	%D%/server.c %D%/server.h \
+	%D%/waits.c %D%/waits.h \
 	%D%/pmi/mapping.c %D%/pmi/mapping.h \
 	%D%/pmi/pmi1.c %D%/pmi/pmi2.c \
 	%D%/pmi/request.c %D%/pmi/request.h \
@@ -14,7 +15,9 @@ pkglibexec_PROGRAMS += wireup-server
 wireup_server_SOURCES = $(server_core_sources) \
 	%D%/confine.c %D%/confine.h \
 	%D%/main.c \
+	%D%/scratch.c %D%/scratch.h \
 	%D%/pmi/channels.c %D%/pmi/channels.h \
+	%D%/pmi/speaker.c %D%/pmi/speaker.h \
 	%D%/pmix/archive.c %D%/pmix/archive.h \
 	%D%/pmix/front.c %D%/pmix/front.h \
 	%D%/pmix/gate.c %D%/pmix/gate.h \
@@ -22,7 +25,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/pmix/namespace.c %D%/pmix/namespace.h \
 	%D%/pmix/release.c %D%/pmix/release.h \
 	%D%/pmix/requests.c %D%/pmix/requests.h \
-	%D%/pmix/scratch.c %D%/pmix/scratch.h \
+	%D%/pmix/tap.c %D%/pmix/tap.h \
 	%D%/pmix/upcall.c %D%/pmix/upcall.h
 wireup_server_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS) $(SECCOMP_CFLAGS) \
 	$(HWLOC_CFLAGS) $(PMIX_CFLAGS)

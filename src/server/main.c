@@ -4,10 +4,10 @@
  * message.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +15,7 @@
 #include "server/confine.h"
 #include "server/pmi/channels.h"
 #include "server/pmix/front.h"
+#include "server/scratch.h"
 
 struct process {
 	struct link *plugin;
@@ -43,22 +44,6 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 	struct process *process = owner;
 
 	link_send(process->plugin, type, node, payload);
-}
-
-static void read_job(struct job *job)
-{
-	void *bytes = MAP_FAILED;
-	const char *problem;
-	struct stat file;
-
-	if (!fstat(SERVER_FD_JOB, &file))
-		bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE,
-			     SERVER_FD_JOB, 0);
-	if (bytes == MAP_FAILED)
-		err(EXIT_FAILURE, "cannot read the step's description");
-	problem = job_decode(reader_of(bytes, file.st_size), job);
-	if (problem)
-		errx(EXIT_FAILURE, "%s", problem);
 }
 
 static void serve(const struct job *job, struct loop *loop)
@@ -90,6 +75,10 @@ static void serve(const struct job *job, struct loop *loop)
 
 int main(int argc, char **argv)
 {
+	/* Without one it is only to clean up, after a server that was killed.
+	 */
+	bool has_link = fcntl(SERVER_FD_PLUGIN, F_GETFD) >= 0;
+	const char *problem;
 	struct loop *loop;
 	struct job job;
 	sigset_t all;
@@ -99,13 +88,17 @@ int main(int argc, char **argv)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	umask(S_IRWXG | S_IRWXO);
-	read_job(&job);
+	problem = job_decode(reader_of_file(SERVER_FD_JOB), &job);
+	if (problem)
+		errx(EXIT_FAILURE, "%s", problem);
 	loop = loop_create();
 	if (!loop || chdir("/") || sodium_init() < 0)
 		err(EXIT_FAILURE, "cannot set up");
 	confine_system_calls();
 
-	serve(&job, loop);
+	if (has_link)
+		serve(&job, loop);
+	scratch_remove(job.scratch);
 	loop_destroy(loop);
 	job_clear(&job);
 	return EXIT_SUCCESS;

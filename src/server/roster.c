@@ -1,6 +1,7 @@
 #include "server/roster.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
 	/*
@@ -8,14 +9,6 @@ enum {
 	 * one waits for the other, which a wrapper script may put off for good.
 	 */
 	DEATH_GRACE_MS = 300
-};
-
-enum standing {
-	NOT_STARTED,
-	ACTIVE,
-	FINALIZED,
-	ABORTED,
-	DEAD,
 };
 
 struct attendance {
@@ -27,7 +20,7 @@ struct entry {
 	struct roster *roster;
 	uint32_t rank;
 	struct attendance attendance[PROTOCOL_COUNT];
-	bool exited, cancelled;
+	bool exited;
 	int wait_status;
 	/* A program was lost without finalize, and that is not yet reported. */
 	bool lost;
@@ -45,7 +38,7 @@ struct roster {
 static bool is_active(const struct entry *entry)
 {
 	for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-		if (entry->attendance[protocol].standing == ACTIVE)
+		if (entry->attendance[protocol].standing == STANDING_ACTIVE)
 			return true;
 	return false;
 }
@@ -73,10 +66,9 @@ static void pronounce_dead(void *owner)
 	entry->lost = false;
 	for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
 		if (entry->exited &&
-		    entry->attendance[protocol].standing == ACTIVE)
-			entry->attendance[protocol].standing = DEAD;
-	if (!entry->cancelled)
-		roster->setup.report(roster->setup.owner, &death);
+		    entry->attendance[protocol].standing == STANDING_ACTIVE)
+			entry->attendance[protocol].standing = STANDING_DEAD;
+	roster->setup.report(roster->setup.owner, &death);
 	roster->setup.changed(roster->setup.owner);
 }
 
@@ -128,24 +120,25 @@ uint32_t roster_init(struct roster *roster, uint32_t task,
 	struct attendance *attendance =
 		&roster->entries[task].attendance[protocol];
 
-	attendance->standing = ACTIVE;
+	attendance->standing = STANDING_ACTIVE;
+	roster->setup.joined(roster->setup.owner, roster->entries[task].rank);
 	return ++attendance->program;
 }
 
 static void end_program(struct entry *entry, enum protocol protocol,
 			enum standing how)
 {
-	if (entry->attendance[protocol].standing != ACTIVE)
+	if (entry->attendance[protocol].standing != STANDING_ACTIVE)
 		return;
 	entry->attendance[protocol].standing = how;
-	entry->lost |= how == DEAD;
+	entry->lost |= how == STANDING_DEAD;
 	weigh(entry);
 }
 
 void roster_finalize(struct roster *roster, uint32_t task,
 		     enum protocol protocol)
 {
-	end_program(&roster->entries[task], protocol, FINALIZED);
+	end_program(&roster->entries[task], protocol, STANDING_FINALIZED);
 }
 
 void roster_abort(struct roster *roster, uint32_t task, enum protocol protocol,
@@ -157,22 +150,31 @@ void roster_abort(struct roster *roster, uint32_t task, enum protocol protocol,
 		entry->rank, roster->node_name, code, *message ? ": " : "",
 		message);
 
+	report.cause = CAUSE_ABORT;
 	/* A death that came first is more likely the cause. */
 	for (uint32_t other = 0; other < roster->count; other++)
 		if (timer_is_running(&roster->entries[other].grace) &&
 		    other != task)
 			pronounce_dead(&roster->entries[other]);
-	end_program(entry, protocol, ABORTED);
+	end_program(entry, protocol, STANDING_ABORTED);
 	roster->setup.report(roster->setup.owner, &report);
 }
 
 void roster_lose(struct roster *roster, uint32_t task, enum protocol protocol)
 {
-	end_program(&roster->entries[task], protocol, DEAD);
+	struct entry *entry = &roster->entries[task];
+	struct report suspicion;
+
+	/* Before other nodes can report what the death does to their ranks. */
+	if (roster_is_active(roster, task, protocol) && !entry->exited) {
+		suspicion = describe_death(entry);
+		suspicion.kind = REPORT_SUSPECT;
+		roster->setup.report(roster->setup.owner, &suspicion);
+	}
+	end_program(entry, protocol, STANDING_DEAD);
 }
 
-void roster_task_exited(struct roster *roster, uint32_t task, int wait_status,
-			bool cancelled)
+void roster_task_exited(struct roster *roster, uint32_t task, int wait_status)
 {
 	struct entry *entry = &roster->entries[task];
 
@@ -181,7 +183,6 @@ void roster_task_exited(struct roster *roster, uint32_t task, int wait_status,
 	roster->exited_count++;
 	entry->exited = true;
 	entry->wait_status = wait_status;
-	entry->cancelled = cancelled;
 	weigh(entry);
 }
 
@@ -191,10 +192,21 @@ uint32_t roster_program(const struct roster *roster, uint32_t task,
 	return roster->entries[task].attendance[protocol].program;
 }
 
+enum standing roster_standing(const struct roster *roster, uint32_t task)
+{
+	const struct entry *entry = &roster->entries[task];
+
+	if (is_active(entry))
+		return STANDING_ACTIVE;
+	return MAX(entry->attendance[PROTOCOL_PMIX].standing,
+		   entry->attendance[PROTOCOL_PMI].standing);
+}
+
 bool roster_is_active(const struct roster *roster, uint32_t task,
 		      enum protocol protocol)
 {
-	return roster->entries[task].attendance[protocol].standing == ACTIVE;
+	return roster->entries[task].attendance[protocol].standing ==
+	       STANDING_ACTIVE;
 }
 
 bool roster_is_past(const struct roster *roster, uint32_t task,
@@ -232,16 +244,16 @@ const struct report *roster_why_absent(struct roster *roster, uint32_t task,
 	const struct entry *entry = &roster->entries[task];
 	const struct attendance *attendance = &entry->attendance[protocol];
 
-	/* Slurm itself is ending the step, or the death is about to be told. */
+	/* A death is about to be told of in its own words. */
 	if (!roster_is_past(roster, task, protocol, program) ||
-	    entry->cancelled || timer_is_running(&entry->grace))
+	    timer_is_running(&entry->grace))
 		return NULL;
 	if (attendance->program < program)
 		roster->absence = report_exit(
 			entry->rank, roster->node_name, entry->wait_status,
 			"before it initialized, and other ranks wait for it");
-	else if (attendance->standing == DEAD ||
-		 attendance->standing == ABORTED)
+	else if (attendance->standing == STANDING_DEAD ||
+		 attendance->standing == STANDING_ABORTED)
 		roster->absence = report_make(
 			REPORT_FATAL, 1,
 			"rank %u on %s has failed, and other ranks wait for it",

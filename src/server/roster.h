@@ -8,23 +8,18 @@
 #define WIREUP_ROSTER_H
 
 #include "common/collective.h"
+#include "common/insight.h"
 #include "common/job.h"
 #include "common/loop.h"
 
 struct roster;
-
-/* Also the kind of a collective's subject, in its low byte. */
-enum protocol {
-	PROTOCOL_PMIX,
-	PROTOCOL_PMI,
-	PROTOCOL_COUNT,
-};
 
 struct roster_setup {
 	const struct job *job;
 	struct loop *loop;
 	void *owner;
 	bool (*report)(void *owner, const struct report *report);
+	void (*joined)(void *owner, uint32_t rank);
 	/* A rank has ended in some way, so a wait may now be in vain. */
 	void (*changed)(void *owner);
 };
@@ -41,12 +36,13 @@ void roster_abort(struct roster *roster, uint32_t task, enum protocol protocol,
 		  int code, const char *message);
 /* The program is gone. Unless it has finalized or aborted, the step ends. */
 void roster_lose(struct roster *roster, uint32_t task, enum protocol protocol);
-void roster_task_exited(struct roster *roster, uint32_t task, int wait_status,
-			bool cancelled);
+void roster_task_exited(struct roster *roster, uint32_t task, int wait_status);
 
 /* The task's latest program, or 0. */
 uint32_t roster_program(const struct roster *roster, uint32_t task,
 			enum protocol protocol);
+/* Of whichever protocol has come furthest. */
+enum standing roster_standing(const struct roster *roster, uint32_t task);
 /* Between init and the program's end. */
 bool roster_is_active(const struct roster *roster, uint32_t task,
 		      enum protocol protocol);

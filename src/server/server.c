@@ -5,7 +5,9 @@
 #include "common/courier.h"
 
 enum {
-	TICK_MS = 100
+	TICK_MS = 100,
+	/* A trace is about start-up. */
+	TRACED_FENCES_MAX = 1000,
 };
 
 struct server_private {
@@ -15,7 +17,11 @@ struct server_private {
 	struct collectives *collectives;
 	/* By node: why it is gone, or NULL. */
 	struct report **gone;
-	struct timer tick, review;
+	struct timer tick, review, stall;
+	/* By protocol: the last program in which a rank has entered a fence. */
+	uint32_t fenced_programs[PROTOCOL_COUNT];
+	enum protocol stalled_protocol;
+	uint32_t traced_fences;
 	bool settled, doomed;
 };
 
@@ -27,18 +33,24 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 	server->private->send(server->private->owner, type, node, payload);
 }
 
+/* Takes over the caller's reference. */
+static void tell_hub(struct server *server, enum frame_type type,
+		     struct blob *payload)
+{
+	send_frame(server, type, NODE_HUB,
+		   (struct slice){ .blob = payload, .size = payload->size });
+	blob_drop(payload);
+}
+
 bool server_report(struct server *server, const struct report *report)
 {
 	struct server_private *private = server->private;
-	struct blob *blob;
 
-	if (private->doomed)
+	/* An abort cuts short the wait for a step that Slurm has signalled. */
+	if (private->doomed && report->cause != CAUSE_ABORT)
 		return false;
 	private->doomed = report->kind == REPORT_FATAL && !server->job->spared;
-	blob = report_encode(report);
-	send_frame(server, FRAME_REPORT, NODE_HUB,
-		   (struct slice){ .blob = blob, .size = blob->size });
-	blob_drop(blob);
+	tell_hub(server, FRAME_REPORT, report_encode(report));
 	return !private->doomed;
 }
 
@@ -170,12 +182,84 @@ struct collective *server_enter(struct server *server,
 	return collective;
 }
 
+void server_fence_begun(struct server *server, enum protocol protocol,
+			uint32_t program)
+{
+	struct server_private *private = server->private;
+
+	if (program <= private->fenced_programs[protocol])
+		return;
+	private->fenced_programs[protocol] = program;
+	private->stalled_protocol = protocol;
+	loop_after(server->loop, &private->stall, STALL_NOTICE_S * 1000);
+}
+
+static void on_stall(void *owner)
+{
+	struct server *server = owner;
+	enum protocol protocol = server->private->stalled_protocol;
+	struct blob *which = blob_create();
+
+	blob_put_u32(which, protocol);
+	blob_put_u32(which, server->private->fenced_programs[protocol]);
+	tell_hub(server, FRAME_STALLED, which);
+}
+
+void server_fence_ended(struct server *server, const struct outcome *outcome,
+			uint64_t entered_us)
+{
+	loop_cancel(server->loop, &server->private->stall);
+	if (server->job->tracing && !outcome->failure &&
+	    server->private->traced_fences++ < TRACED_FENCES_MAX)
+		tell_hub(server, FRAME_SPAN,
+			 span_encode(SPAN_FENCE, outcome->id, entered_us));
+}
+
+static void on_joined(void *owner, uint32_t rank)
+{
+	struct server *server = owner;
+
+	if (server->job->tracing)
+		tell_hub(server, FRAME_SPAN,
+			 span_encode(SPAN_INIT, rank, now_us()));
+}
+
+static void answer_census(struct server *server, struct reader question)
+{
+	struct blob *answer = blob_create();
+	struct waits waits = { 0 };
+
+	blob_put_u32(answer, take_u32(&question));
+	for (uint32_t task = 0;
+	     task < server->own->rank_count && answer->size < FRAME_PAYLOAD_MAX;
+	     task++)
+		blob_put_u32(answer, roster_standing(server->roster, task));
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		if (server->fronts[i].list_waits)
+			server->fronts[i].list_waits(server->fronts[i].owner,
+						     &waits);
+	waits_encode(&waits, answer);
+	tell_hub(server, FRAME_RANKS, answer);
+}
+
 static void lose_rude_node(struct server *server, uint32_t node)
 {
 	struct report why = report_make(
 		REPORT_FATAL, 1, "%s sent %s a malformed message",
 		server->job->layout.nodes[node].name, server->own->name);
 
+	lose_node(server, node, &why);
+}
+
+/* The node's other messages are lost with the one that is cut short. */
+static void refuse_flood(struct server *server, uint32_t node)
+{
+	struct report why = report_make(
+		REPORT_FATAL, 1,
+		"more than the limit of %zu MiB is on its way to %s at once",
+		EXCHANGE_MAX >> 20, server->own->name);
+
+	server_report(server, &why);
 	lose_node(server, node, &why);
 }
 
@@ -203,13 +287,12 @@ static void on_task_exit(struct server *server, const struct frame *frame)
 {
 	struct reader payload = frame->payload;
 	int wait_status = (int)take_u32(&payload);
-	bool cancelled = take_u32(&payload);
 
 	for (int i = 0; i < PROTOCOL_COUNT; i++)
 		if (server->fronts[i].task_exiting)
 			server->fronts[i].task_exiting(server->fronts[i].owner,
 						       frame->node);
-	roster_task_exited(server->roster, frame->node, wait_status, cancelled);
+	roster_task_exited(server->roster, frame->node, wait_status);
 }
 
 void server_receive(struct server *server, const struct frame *frame)
@@ -217,6 +300,10 @@ void server_receive(struct server *server, const struct frame *frame)
 	struct server_private *private = server->private;
 	struct report why;
 
+	if (frame->type == FRAME_CENSUS) {
+		answer_census(server, frame->payload);
+		return;
+	}
 	if (frame->type == FRAME_TASK_EXIT) {
 		if (frame->node < server->own->rank_count)
 			on_task_exit(server, frame);
@@ -225,10 +312,15 @@ void server_receive(struct server *server, const struct frame *frame)
 	if (frame->node >= server->job->layout.node_count ||
 	    private->gone[frame->node])
 		return;
-	if (frame->type == FRAME_GONE && report_decode(frame->payload, &why))
+	if (frame->type == FRAME_GONE && report_decode(frame->payload, &why)) {
+		why.culprit = frame->node;
 		lose_node(server, frame->node, &why);
-	else if (!courier_receive(private->courier, frame))
+	} else if (courier_arriving(private->courier) + frame->payload.size >
+		   MESSAGE_MAX) {
+		refuse_flood(server, frame->node);
+	} else if (!courier_receive(private->courier, frame)) {
 		lose_rude_node(server, frame->node);
+	}
 	if (private->gone[frame->node])
 		courier_forget(private->courier, frame->node);
 	settle_if_done(server);
@@ -250,6 +342,7 @@ struct server *server_create(const struct job *job, struct loop *loop,
 		.loop = loop,
 		.owner = server,
 		.report = on_report,
+		.joined = on_joined,
 		.changed = review_soon,
 	});
 	server->private = private;
@@ -273,6 +366,7 @@ struct server *server_create(const struct job *job, struct loop *loop,
 	private->gone = must_calloc(job->layout.node_count, sizeof(void *));
 	private->tick = (struct timer){ .expired = tick, .owner = server };
 	private->review = (struct timer){ .expired = review, .owner = server };
+	private->stall = (struct timer){ .expired = on_stall, .owner = server };
 	return server;
 }
 
@@ -282,6 +376,7 @@ void server_destroy(struct server *server)
 
 	loop_cancel(server->loop, &private->tick);
 	loop_cancel(server->loop, &private->review);
+	loop_cancel(server->loop, &private->stall);
 	collectives_destroy(private->collectives);
 	courier_destroy(private->courier);
 	for (uint32_t node = 0; node < server->job->layout.node_count; node++)

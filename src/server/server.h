@@ -8,6 +8,7 @@
 #include "common/sendq.h"
 #include "server/apps.h"
 #include "server/roster.h"
+#include "server/waits.h"
 
 /* A rank protocol, as the core calls it. All but `owner` may be NULL. */
 struct front {
@@ -19,6 +20,7 @@ struct front {
 	/* While something waits, a few times a second. Returns whether it does.
 	 */
 	bool (*tick)(void *owner);
+	void (*list_waits)(void *owner, struct waits *waits);
 	/* A message that is not a collective's. False when it is malformed. */
 	bool (*receive)(void *owner, uint32_t node, struct blob *message);
 };
@@ -55,6 +57,13 @@ struct collective *server_enter(struct server *server,
 				const struct subject *subject,
 				struct reader data, collective_done_fn *done,
 				void *waiter);
+/* A rank has entered a fence. If a program's first takes long, the user is
+ * told. */
+void server_fence_begun(struct server *server, enum protocol protocol,
+			uint32_t program);
+/* For a front to call with each outcome, and when it had entered. */
+void server_fence_ended(struct server *server, const struct outcome *outcome,
+			uint64_t entered_us);
 void server_send(struct server *server, uint32_t node, struct blob *message);
 
 /* Something has begun to wait. */

@@ -72,3 +72,24 @@ has_no_server() {
 now_ms() {
 	echo $((${EPOCHREALTIME//[.,]/} / 1000))
 }
+
+# assert_within MS FILE: of the time at which the file was written.
+assert_within() {
+	local late=$(($(now_ms) - $(date -r "$2" +%s%3N)))
+	((late <= $1 * ${SLOWDOWN:-1})) || fail_with_output "took $late ms, and not $1"
+}
+
+# assert_logged NODE REGEX: one line, since the test began, and on no other node.
+assert_logged() {
+	local size log
+	output=$(while read -r size log; do
+		[[ $log == total ]] ||
+			tail -c +$((size + 1)) "$log" | sed -n "s/.*wireup: /$(basename "${log%/*}"): /p"
+	done <"$BATS_TEST_TMPDIR/log-sizes")
+	assert_matches . 1 && assert_matches "^$1: $2" 1 &&
+		wc -c "$WIREUP_SANDBOX"/hosts/n*/slurmd.log >"$BATS_TEST_TMPDIR/log-sizes"
+}
+
+job_id() {
+	squeue --noheader --format %A
+}

@@ -2,17 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "server/pmi/session.h"
+#include "server/pmi/speaker.h"
 
 enum {
 	READ_SIZE = 16 * 1024,
 	/* More than a socket holds, so a writer that lives on cannot keep us.
 	 */
 	LAST_READS_MAX = 32,
+	SEARCHES_MAX = 4,
+	ABORT_PATIENCE_MS = 500,
 };
 
 struct channel {
@@ -20,6 +25,14 @@ struct channel {
 	struct pmi_session session;
 	/* Replies that did not fit. Nothing is read until they have gone. */
 	struct blob *unsent;
+
+	/* The program, when it is not the task itself; and the search for it.
+	 */
+	struct watch speaker;
+	struct blob *suspects;
+	size_t replied;
+	int searches;
+	struct timer abort_patience;
 };
 
 struct channels {
@@ -28,10 +41,51 @@ struct channels {
 	struct channel *each;
 };
 
+static bool is_active(const struct channel *channel)
+{
+	return roster_is_active(channel->session.server->roster,
+				channel->session.task, PROTOCOL_PMI);
+}
+
+static void forget_speaker(struct channel *channel)
+{
+	struct loop *loop = channel->session.server->loop;
+
+	loop_close(loop, &channel->speaker);
+	loop_cancel(loop, &channel->abort_patience);
+	blob_drop(channel->suspects);
+	channel->suspects = NULL;
+}
+
+/* Before each request is answered. */
+static void search_for_speaker(struct channel *channel)
+{
+	const struct server *server = channel->session.server;
+
+	if (!is_active(channel)) {
+		forget_speaker(channel);
+		channel->searches = 0;
+	} else if (channel->suspects) {
+		channel->speaker.fd =
+			speaker_among(channel->suspects, channel->replied);
+		blob_drop(channel->suspects);
+		channel->suspects = NULL;
+	} else {
+		return;
+	}
+	channel->replied = 0;
+	if (channel->speaker.fd >= 0)
+		loop_watch(server->loop, &channel->speaker, EPOLLIN);
+	else if (channel->searches++ < SEARCHES_MAX)
+		channel->suspects = speaker_suspects(
+			(pid_t)server->job->pids[channel->session.task]);
+}
+
 static void hang_up(struct channel *channel)
 {
 	struct server *server = channel->session.server;
 
+	forget_speaker(channel);
 	loop_close(server->loop, &channel->watch);
 	roster_lose(server->roster, channel->session.task, PROTOCOL_PMI);
 }
@@ -57,9 +111,31 @@ static void write_reply(void *owner, struct reader bytes)
 
 	if (channel->watch.fd < 0)
 		return;
+	channel->replied += bytes.size;
 	blob_put(channel->unsent, bytes.data, bytes.size);
 	if (!waiting)
 		flush(channel);
+}
+
+/* MPICH 4.0 waits to be killed, which the step's end would have done. */
+static void end_aborted_program(void *owner)
+{
+	struct channel *channel = owner;
+
+	if (channel->speaker.fd >= 0)
+		pidfd_send_signal(channel->speaker.fd, SIGKILL, NULL, 0);
+	else if (channel->searches == 1)
+		hang_up(channel);
+}
+
+static void on_abort(void *owner)
+{
+	struct channel *channel = owner;
+	const struct server *server = channel->session.server;
+
+	if (server->job->spared)
+		loop_after(server->loop, &channel->abort_patience,
+			   ABORT_PATIENCE_MS);
 }
 
 /* Returns whether there may be more. */
@@ -70,11 +146,37 @@ static bool read_requests(struct channel *channel)
 
 	if (size < 0 && errno == EAGAIN)
 		return false;
-	if (size > 0 &&
-	    pmi_session_feed(&channel->session, reader_of(bytes, size)))
-		return true;
+	if (size > 0) {
+		search_for_speaker(channel);
+		if (pmi_session_feed(&channel->session, reader_of(bytes, size)))
+			return true;
+	}
 	hang_up(channel);
 	return false;
+}
+
+/* An abort is not answered, so it may still be unread. */
+static void read_last_words(struct channel *channel)
+{
+	for (int i = 0; i < LAST_READS_MAX && channel->watch.fd >= 0; i++)
+		if (!read_requests(channel))
+			break;
+}
+
+static void on_speaker_gone(void *owner, uint32_t events)
+{
+	struct channel *channel = owner;
+	struct pmi_session *session = &channel->session;
+	struct roster *roster = session->server->roster;
+	uint32_t program = roster_program(roster, session->task, PROTOCOL_PMI);
+
+	loop_close(session->server->loop, &channel->speaker);
+	if (is_active(channel))
+		read_last_words(channel);
+	loop_cancel(session->server->loop, &channel->abort_patience);
+	/* The wrapper may already have started its next one. */
+	if (program == roster_program(roster, session->task, PROTOCOL_PMI))
+		roster_lose(roster, session->task, PROTOCOL_PMI);
 }
 
 static void on_ready(void *owner, uint32_t events)
@@ -87,16 +189,19 @@ static void on_ready(void *owner, uint32_t events)
 		read_requests(channel);
 }
 
-/* An abort is not answered, so it may still be unread. */
 static void on_task_exiting(void *owner, uint32_t task)
 {
 	struct channels *channels = owner;
-	struct channel *channel = &channels->each[task];
 
-	for (int i = 0; i < LAST_READS_MAX && channel->watch.fd >= 0; i++)
-		if (!read_requests(channel))
-			break;
-	hang_up(channel);
+	read_last_words(&channels->each[task]);
+	hang_up(&channels->each[task]);
+}
+
+static void list_waits(void *owner, struct waits *waits)
+{
+	const struct channels *channels = owner;
+
+	pmi_service_list_waits(channels->service, waits);
 }
 
 static void review(void *owner)
@@ -117,8 +222,14 @@ static void open_channel(struct channels *channels, uint32_t task, int fd)
 			     .service = channels->service,
 			     .task = task,
 			     .write = write_reply,
+			     .aborted = on_abort,
 			     .owner = channel },
 		.unsent = blob_create(),
+		.speaker = { .fd = -1,
+			     .ready = on_speaker_gone,
+			     .owner = channel },
+		.abort_patience = { .expired = end_aborted_program,
+				    .owner = channel },
 	};
 	if (server->job->pids[task] && !fcntl(fd, F_SETFL, O_NONBLOCK))
 		loop_watch(server->loop, &channel->watch, EPOLLIN);
@@ -140,6 +251,7 @@ struct channels *channels_create(struct server *server, int first_fd)
 		.owner = channels,
 		.task_exiting = on_task_exiting,
 		.review = review,
+		.list_waits = list_waits,
 	};
 	return channels;
 }
@@ -150,6 +262,7 @@ void channels_destroy(struct channels *channels)
 
 	for (uint32_t task = 0; task < server->own->rank_count; task++) {
 		loop_close(server->loop, &channels->each[task].watch);
+		forget_speaker(&channels->each[task]);
 		pmi_session_clear(&channels->each[task].session);
 		blob_drop(channels->each[task].unsent);
 	}

@@ -124,6 +124,7 @@ static struct rankset read_group(const struct server *server, const char *text)
 	size_t length = strcspn(text, ":");
 	const char *end = text + length;
 	struct rankset members = { 0 };
+	bool valid = true;
 	size_t count = 0;
 	uint32_t *ranks;
 
@@ -135,12 +136,12 @@ static struct rankset read_group(const struct server *server, const char *text)
 		memcpy(ranks, server->own->ranks, count * sizeof(*ranks));
 		text = end;
 	}
-	while (text < end && scan_u32(&text, &ranks[count]) &&
-	       ranks[count] < rank_count) {
-		count++;
+	while (text < end && valid) {
+		valid = scan_u32(&text, &ranks[count]) &&
+			ranks[count++] < rank_count;
 		text += *text == ',';
 	}
-	if (text == end && (!count || ranks[count] < rank_count))
+	if (valid)
 		members = rankset_of(ranks, count);
 	free(ranks);
 	return members;

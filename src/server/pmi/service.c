@@ -31,6 +31,7 @@ struct barrier {
 	/* By task. */
 	bool *arrived;
 	uint32_t missing;
+	uint64_t begun_ms, entered_us;
 };
 
 struct program {
@@ -316,6 +317,8 @@ static void on_collective_done(void *waiter, const struct outcome *outcome)
 {
 	struct barrier *barrier = waiter;
 
+	server_fence_ended(barrier->program->service->server, outcome,
+			   barrier->entered_us);
 	if (!outcome->failure && barrier->subject.kind == KIND_RING)
 		answer_ring(barrier, outcome->data);
 	else if (!outcome->failure)
@@ -356,6 +359,7 @@ static void enter_collective(struct barrier *barrier)
 		blob_put_string(data, waiter->words[0]);
 		blob_put_string(data, waiter->words[1]);
 	}
+	barrier->entered_us = now_us();
 	server_enter(server, &barrier->subject, blob_reader(data),
 		     on_collective_done, barrier);
 	blob_drop(data);
@@ -393,6 +397,9 @@ static struct barrier *barrier_for(struct program *program, uint32_t task,
 	for (uint32_t i = 0; i < own->rank_count; i++)
 		barrier->missing +=
 			rankset_has(&subject.members, own->ranks[i]);
+	barrier->begun_ms = now_ms();
+	server_fence_begun(program->service->server, PROTOCOL_PMI,
+			   program->number);
 	DL_APPEND(program->barriers, barrier);
 	return barrier;
 }
@@ -480,6 +487,22 @@ void pmi_service_review(struct pmi_service *service)
 					program->number))
 			destroy_program(service, program);
 	}
+}
+
+void pmi_service_list_waits(const struct pmi_service *service,
+			    struct waits *waits)
+{
+	const uint32_t *ranks = service->server->own->ranks;
+	const struct program *program;
+	const struct barrier *barrier;
+	const struct waiter *waiter;
+
+	LL_FOREACH(service->programs, program)
+		DL_FOREACH(program->barriers, barrier)
+			LL_FOREACH(barrier->waiters, waiter)
+				waits_add(waits, &barrier->subject,
+					  ranks[waiter->caller.task],
+					  barrier->begun_ms);
 }
 
 struct pmi_service *pmi_service_create(struct server *server)

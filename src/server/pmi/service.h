@@ -38,6 +38,8 @@ struct pmi_service *pmi_service_create(struct server *server);
 void pmi_service_destroy(struct pmi_service *service);
 /* Fails waits that are in vain, and frees programs that are over. */
 void pmi_service_review(struct pmi_service *service);
+void pmi_service_list_waits(const struct pmi_service *service,
+			    struct waits *waits);
 
 /* All below is for a task that is active in the roster. */
 

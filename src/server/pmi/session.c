@@ -61,6 +61,8 @@ void pmi_run_abort(struct pmi_session *session,
 		message = "";
 	roster_abort(session->server->roster, session->task, PROTOCOL_PMI,
 		     (int)strtol(code, NULL, 10), message);
+	if (session->aborted)
+		session->aborted(session->owner);
 }
 
 /* False when the request names no command. */

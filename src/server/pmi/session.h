@@ -5,12 +5,14 @@
 #include "server/pmi/request.h"
 #include "server/pmi/service.h"
 
-/* The owner fills in the first five fields and zeroes the rest. */
+/* The owner fills in the first six fields and zeroes the rest. */
 struct pmi_session {
 	struct server *server;
 	struct pmi_service *service;
 	uint32_t task;
 	void (*write)(void *owner, struct reader bytes);
+	/* May be NULL. */
+	void (*aborted)(void *owner);
 	void *owner;
 
 	struct pmi_input input;

@@ -7,7 +7,14 @@
 #include "server/pmix/locality.h"
 #include "server/pmix/namespace.h"
 #include "server/pmix/requests.h"
-#include "server/pmix/scratch.h"
+#include "server/pmix/tap.h"
+#include "server/scratch.h"
+
+enum {
+	/* libpmix gives up on a get from a neighbour after 2 s, if it ever
+	 * does. */
+	LOCAL_GET_PATIENCE_MS = 3000
+};
 
 /* A rank's children connect under its name, so it may have several. */
 struct client {
@@ -27,12 +34,19 @@ struct pmix_front {
 	uint32_t program;
 	hwloc_topology_t topology;
 	char *scratch;
+	/* Of that program: whether a rank has entered a fence, and one has
+	 * left. */
+	bool fenced, depleted;
 };
 
 static void open_program(struct pmix_front *front)
 {
 	front->program++;
-	front->scratch = scratch_create(front->server);
+	front->fenced = front->depleted = false;
+	taps_notify(true);
+	/* A task may have exited already. */
+	server_start_ticking(front->server);
+	front->scratch = scratch_create(front->server->job, front->program);
 	namespace_register(front->server, front->topology, front->scratch);
 }
 
@@ -40,7 +54,8 @@ static void close_program(struct pmix_front *front)
 {
 	requests_cancel_all(&front->requests);
 	namespace_deregister(front->server);
-	scratch_destroy(front->scratch);
+	scratch_remove(front->scratch);
+	free(front->scratch);
 }
 
 static void on_finalize(struct pmix_front *front, uint32_t task)
@@ -49,6 +64,19 @@ static void on_finalize(struct pmix_front *front, uint32_t task)
 
 	if (client->unfinalized && !--client->unfinalized)
 		roster_finalize(front->server->roster, task, PROTOCOL_PMIX);
+}
+
+/* The tap need wake us only for a first fence, and once a rank has left. */
+static void on_waiting(struct pmix_front *front, bool in_fence)
+{
+	if (in_fence && !front->fenced) {
+		front->fenced = true;
+		server_fence_begun(front->server, PROTOCOL_PMIX,
+				   front->program);
+		taps_notify(front->depleted);
+	}
+	if (front->depleted)
+		server_start_ticking(front->server);
 }
 
 static void on_upcall(void *owner, struct upcall *upcall)
@@ -63,6 +91,10 @@ static void on_upcall(void *owner, struct upcall *upcall)
 	case UPCALL_FETCH:
 		requests_fetch(&front->requests, upcall, front->program);
 		return;
+	case UPCALL_ENTERING:
+	case UPCALL_ASKING:
+		on_waiting(front, upcall->kind == UPCALL_ENTERING);
+		break;
 	case UPCALL_COMMIT:
 		archive_note_commit(front->archive, task);
 		break;
@@ -81,6 +113,7 @@ static void on_first_call(void *owner)
 {
 	struct pmix_front *front = owner;
 
+	taps_open(front->server);
 	front->topology = topology_load();
 	libpmix_start(upcalls_open(front->server, on_upcall, front),
 		      front->server->job, front->topology);
@@ -144,11 +177,81 @@ static void review(void *owner)
 		gate_reconsider(front->gate);
 }
 
+static struct subject subject_of(const struct pmix_front *front,
+				 const struct tapped_request *request)
+{
+	return (struct subject){ .kind = PROTOCOL_PMIX,
+				 .program = front->program,
+				 .members = request->members };
+}
+
+struct inspection {
+	struct pmix_front *front;
+	struct waits *waits;
+	bool waiting;
+};
+
+static void check_for_absent(void *owner, const struct tapped_request *request)
+{
+	struct inspection *inspection = owner;
+	struct pmix_front *front = inspection->front;
+	struct subject subject = subject_of(front, request);
+	const struct report *why =
+		roster_find_absent(front->server->roster, &subject);
+	struct report failure;
+
+	if (!why || (why->kind != REPORT_FATAL && request->has_timeout))
+		return;
+	inspection->waiting = true;
+	if (why->kind != REPORT_FATAL && !request->is_fence &&
+	    now_ms() - request->since_ms < LOCAL_GET_PATIENCE_MS)
+		return;
+	/* There is no way to fail just this request. */
+	failure = *why;
+	failure.kind = REPORT_FATAL;
+	if (server_report(front->server, &failure))
+		gate_cut_off(front->gate, request->task);
+}
+
+static bool has_lost_a_rank(const struct pmix_front *front)
+{
+	for (uint32_t task = 0; task < front->server->own->rank_count; task++)
+		if (roster_is_past(front->server->roster, task, PROTOCOL_PMIX,
+				   front->program))
+			return true;
+	return false;
+}
+
 static bool tick(void *owner)
 {
 	struct pmix_front *front = owner;
+	struct inspection inspection = { .front = front };
 
-	return requests_tick(&front->requests);
+	if (front->program && !front->depleted && has_lost_a_rank(front)) {
+		front->depleted = true;
+		taps_notify(true);
+	}
+	if (front->depleted)
+		taps_visit(check_for_absent, &inspection);
+	return requests_tick(&front->requests) || inspection.waiting;
+}
+
+static void list_wait(void *owner, const struct tapped_request *request)
+{
+	const struct inspection *inspection = owner;
+	const struct pmix_front *front = inspection->front;
+	struct subject subject = subject_of(front, request);
+
+	if (request->is_fence)
+		waits_add(inspection->waits, &subject,
+			  front->server->own->ranks[request->task],
+			  request->since_ms);
+}
+
+static void list_waits(void *owner, struct waits *waits)
+{
+	taps_visit(list_wait,
+		   &(struct inspection){ .front = owner, .waits = waits });
 }
 
 static bool receive(void *owner, uint32_t node, struct blob *message)
@@ -189,6 +292,7 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 		.owner = front,
 		.review = review,
 		.tick = tick,
+		.list_waits = list_waits,
 		.receive = receive,
 	};
 	return front;

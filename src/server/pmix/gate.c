@@ -10,6 +10,7 @@
 
 #include "common/loopback.h"
 #include "server/pmix/release.h"
+#include "server/pmix/tap.h"
 
 struct connection {
 	struct connection *prev, *next;
@@ -17,6 +18,8 @@ struct connection {
 	struct watch watch;
 	uint32_t task;
 	bool held;
+	/* Set once it is admitted. */
+	struct tap *tap;
 };
 
 struct gate {
@@ -31,6 +34,8 @@ static void drop(struct gate *gate, struct connection *connection)
 {
 	DL_DELETE(gate->connections, connection);
 	loop_close(gate->loop, &connection->watch);
+	if (connection->tap)
+		tap_detach(connection->tap);
 	free(connection);
 }
 
@@ -72,6 +77,7 @@ static void consider(struct connection *connection)
 	if (copy < 0)
 		err(EXIT_FAILURE, "cannot take a rank's connection");
 	set_low_water(copy, 1);
+	connection->tap = tap_attach(copy, connection->task);
 	libpmix_serve(copy);
 	/* libpmix shuts its side down once it has read all that a rank sent. */
 	connection->watch.ready = on_closed;
@@ -168,4 +174,13 @@ void gate_reconsider(struct gate *gate)
 	DL_FOREACH(gate->connections, connection)
 		if (connection->held)
 			consider(connection);
+}
+
+void gate_cut_off(struct gate *gate, uint32_t task)
+{
+	struct connection *connection;
+
+	DL_FOREACH(gate->connections, connection)
+		if (connection->tap && connection->task == task)
+			shutdown(connection->watch.fd, SHUT_WR);
 }

@@ -26,5 +26,7 @@ struct gate *gate_create(const struct gate_setup *setup, int listener);
 void gate_destroy(struct gate *gate);
 /* Asks again about each connection that is held. */
 void gate_reconsider(struct gate *gate);
+/* The only way to fail a request that libpmix holds. */
+void gate_cut_off(struct gate *gate, uint32_t task);
 
 #endif

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "server/pmix/locality.h"
-#include "server/pmix/scratch.h"
+#include "server/scratch.h"
 
 static void add(void *list, const char *key, const void *value,
 		pmix_data_type_t type)

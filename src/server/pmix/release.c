@@ -8,8 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define OVERRIDES_LIBC __attribute__((visibility("default")))
-
 enum {
 	GREETING_SIMPLE_CLIENT = 0,
 };
@@ -80,8 +78,7 @@ void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
 	PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &job->node, PMIX_PROC_RANK);
 	PMIx_Info_load(&info[2], PMIX_HOSTNAME,
 		       job->layout.nodes[job->node].name, PMIX_STRING);
-	PMIx_Info_load(&info[3], PMIX_SERVER_TMPDIR, job->scratch_base,
-		       PMIX_STRING);
+	PMIx_Info_load(&info[3], PMIX_SERVER_TMPDIR, job->scratch, PMIX_STRING);
 	PMIx_Info_load(&info[4], PMIX_HOSTNAME_KEEP_FQDN, NULL, PMIX_BOOL);
 	/* Loading it would make a copy, which libpmix does not keep. */
 	PMIX_LOAD_KEY(info[5].key, PMIX_TOPOLOGY2);
@@ -95,19 +92,14 @@ void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
 }
 
 /*
- * The same since PMIx 2.0, whose clients still connect: a header in host order,
- * then the security module, its credential, the kind of peer, and its identity.
+ * After the header come the security module, its credential, the kind of peer,
+ * and its identity.
  */
 enum greeting_result libpmix_read_greeting(struct reader bytes,
 					   const char *nspace, uint32_t *rank,
 					   size_t *size)
 {
-	struct {
-		int32_t index;
-		uint32_t tag;
-		uint32_t length;
-		uint8_t padding[sizeof(size_t) - sizeof(uint32_t)];
-	} header;
+	struct libpmix_header header;
 	const void *raw = take_bytes(&bytes, sizeof(header));
 	const uint8_t *kind;
 

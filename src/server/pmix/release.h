@@ -8,6 +8,17 @@
 
 #include "common/job.h"
 
+/* A function of the server's that libpmix calls in place of libc's. */
+#define OVERRIDES_LIBC __attribute__((visibility("default")))
+
+/* Of every message since PMIx 2.0; in host order only in a greeting. */
+struct libpmix_header {
+	int32_t index;
+	uint32_t tag;
+	uint32_t length;
+	uint8_t padding[sizeof(size_t) - sizeof(uint32_t)];
+};
+
 /* Exits if it cannot. libpmix opens no port: see libpmix_serve(). */
 void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
 		   hwloc_topology_t topology);

@@ -9,6 +9,7 @@ struct request {
 	struct upcall *upcall;
 	/* 0 for none. */
 	uint64_t deadline;
+	uint64_t begun_us;
 	/* NULL for a fetch, and for a fence that has lost a local member. */
 	struct collective *fence;
 	UT_hash_handle hh;
@@ -21,6 +22,7 @@ static struct request *add(struct requests *requests, struct upcall *upcall,
 
 	request->id = requests->next_id++;
 	request->program = program;
+	request->begun_us = now_us();
 	request->requests = requests;
 	request->upcall = upcall;
 	if (upcall->timeout_s)
@@ -51,8 +53,10 @@ static void on_fence_done(void *waiter, const struct outcome *outcome)
 {
 	struct request *request = waiter;
 	struct requests *requests = request->requests;
-	struct upcall *upcall = retire(requests, request);
+	struct upcall *upcall;
 
+	server_fence_ended(requests->server, outcome, request->begun_us);
+	upcall = retire(requests, request);
 	if (outcome->failure) {
 		upcall_finish(upcall, PMIX_ERR_UNREACH);
 		return;

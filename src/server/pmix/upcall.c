@@ -120,8 +120,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int code,
 		    message);
 }
 
-/* Empty when one of them is not in the step. */
-static struct rankset read_members(const pmix_proc_t *procs, size_t count)
+struct rankset upcall_members(const pmix_proc_t *procs, size_t count)
 {
 	uint32_t *ranks = must_calloc(count, sizeof(*ranks));
 	struct rankset members = { 0 };
@@ -148,7 +147,7 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
 			      void *context)
 {
 	struct upcall fence = { .kind = UPCALL_FENCE,
-				.members = read_members(procs, count),
+				.members = upcall_members(procs, count),
 				.data = reader_of(data, size),
 				.own_data = data,
 				.done_with_data = done,
@@ -203,6 +202,13 @@ void upcall_on_first_commit(uint32_t rank)
 	PMIX_LOAD_PROCID(&proc, server->name, rank);
 	PMIx_server_dmodex_request(&proc, on_first_commit,
 				   (void *)&server->own->ranks[task]);
+}
+
+void upcall_post_waiting(bool in_fence)
+{
+	post((struct upcall){ .kind = in_fence ? UPCALL_ENTERING
+					       : UPCALL_ASKING },
+	     NULL);
 }
 
 static void free_upcall(struct upcall *upcall)

@@ -15,6 +15,9 @@ enum upcall_kind {
 	UPCALL_FETCH,
 	/* What upcall_on_first_commit() asked for. */
 	UPCALL_COMMIT,
+	/* From the tap: a rank has sent a fence, or a get to a neighbour. */
+	UPCALL_ENTERING,
+	UPCALL_ASKING,
 };
 
 /* Ranks are valid in the step. */
@@ -49,6 +52,10 @@ void upcalls_drain(void);
 void upcalls_close(void);
 
 void upcall_on_first_commit(uint32_t rank);
+/* These two are for libpmix's thread. */
+void upcall_post_waiting(bool in_fence);
+/* Empty when one of them is not in the step. */
+struct rankset upcall_members(const pmix_proc_t *procs, size_t count);
 
 /* Each answers libpmix, and frees the upcall. */
 void upcall_finish(struct upcall *upcall, pmix_status_t status);

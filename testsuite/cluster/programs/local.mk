@@ -9,3 +9,7 @@ check_PROGRAMS += %D%/actor
 %C%_actor_LDADD = $(PMIX_LIBS) -lpmi2
 
 check_PROGRAMS += %D%/hold_ports
+check_PROGRAMS += %D%/stranger
+
+check_PROGRAMS += %D%/greedy_server
+%C%_greedy_server_LDADD = libcommon.la

@@ -23,7 +23,9 @@ typedef stepd_step_task_info_t task_record_t;
 typedef hostlist_t host_list_t;
 typedef List slurm_list_t;
 
-/* Weak, because srun and the daemons load the plugin too, and lack it. */
+/* Weak, because srun and the daemons load the plugin too, and lack them. */
+extern int proctrack_g_get_pids(uint64_t container, pid_t **pids, int *count)
+	__attribute__((weak));
 extern int proctrack_g_signal(uint64_t container, int signal)
 	__attribute__((weak));
 

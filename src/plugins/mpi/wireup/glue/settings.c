@@ -5,7 +5,8 @@
 #include "glue/hooks.h"
 
 enum {
-	SECONDS_MAX = 86400
+	SECONDS_MAX = 86400,
+	KILL_SLACK_S = 5,
 };
 
 enum key {
@@ -69,6 +70,8 @@ struct settings settings_get(void)
 		settings.rank_ports = port_range_for_ranks(settings.srun_ports);
 	parse_u32(value_of(KEY_TIMEOUT), &settings.timeout_s);
 	parse_u32(value_of(KEY_LINGER), &settings.linger_s);
+	settings.cancel_patience_ms =
+		(slurm_conf.kill_wait + KILL_SLACK_S) * 1000;
 	slurm_setup_addr(&settings.listen_address, 0);
 	return settings;
 }

@@ -7,6 +7,9 @@
 #include <utlist.h>
 
 #include "glue/hooks.h"
+#include "glue/hosts.h"
+#include "glue/inspector.h"
+#include "glue/output.h"
 #include "glue/settings.h"
 #include "glue/ticket.h"
 #include "glue/worker.h"
@@ -28,8 +31,11 @@ struct launched_step {
 	/* NULL when there is no hub. */
 	struct worker *worker;
 	struct hub *hub;
-	host_list_t hosts;
-	char *last_name;
+	struct hosts hosts;
+	struct rankset other_fds;
+	/* WIREUP_TRACE, or NULL. */
+	char *trace_file;
+	uint64_t launched_at;
 };
 
 static pthread_mutex_t steps_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,14 +45,42 @@ static const char *name_of(void *owner, uint32_t node)
 {
 	struct launched_step *step = owner;
 
-	free(step->last_name);
-	step->last_name = hostlist_nth(step->hosts, (int)node);
-	return step->last_name;
+	return hosts_name(&step->hosts, node);
+}
+
+static void encode_layout(void *owner, struct blob *blob)
+{
+	const struct launched_step *step = owner;
+
+	hosts_encode_layout(&step->hosts, blob);
+}
+
+static void on_stalled(void *owner, const struct blob *census)
+{
+	inspector_run("stalled", NULL, census);
+}
+
+static void write_trace(struct launched_step *step)
+{
+	struct blob *trace = blob_create();
+
+	encode_layout(step, trace);
+	blob_put_u64(trace, step->launched_at);
+	hub_encode_spans(step->hub, trace);
+	inspector_run("trace", step->trace_file, trace);
+	blob_drop(trace);
 }
 
 static void tell_user(void *owner, const char *text)
 {
 	dprintf(STDERR_FILENO, "wireup: %s\n", text);
+}
+
+static bool has_unread_output(void *owner)
+{
+	const struct launched_step *step = owner;
+
+	return output_is_unread(&step->other_fds);
 }
 
 static void cancel_step(void *owner)
@@ -103,9 +137,13 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	struct hub_setup setup = {
 		.self.node = NODE_HUB,
 		.node_count = launch->step_layout->node_cnt,
+		.cancel_patience_ms = settings_get().cancel_patience_ms,
 		.owner = step,
 		.name_of = name_of,
+		.encode_layout = encode_layout,
+		.stalled = on_stalled,
 		.tell_user = tell_user,
+		.output_is_unread = has_unread_output,
 		.cancel_step = cancel_step,
 		.finished = on_finished,
 	};
@@ -128,6 +166,8 @@ static struct launched_step *find_or_add(const launch_info_t *launch)
 	bool heterogeneous = launch->het_job_id && launch->het_job_id != NO_VAL;
 	uint32_t job_id =
 		heterogeneous ? launch->het_job_id : launch->step_id.job_id;
+	const slurm_step_layout_t *layout = launch->step_layout;
+	const char *trace_file = getenv("WIREUP_TRACE");
 	struct launched_step *step;
 
 	LL_FOREACH(steps, step)
@@ -137,7 +177,18 @@ static struct launched_step *find_or_add(const launch_info_t *launch)
 	step = must_calloc(1, sizeof(*step));
 	step->job_id = job_id;
 	step->step_id = launch->step_id.step_id;
-	step->hosts = hostlist_create(launch->step_layout->node_list);
+	step->hosts = (struct hosts){
+		.node_count = layout->node_cnt,
+		.rank_count = layout->task_cnt,
+		.names = hostlist_create(layout->node_list),
+		.task_counts = layout->tasks,
+		.ranks = layout->tids,
+	};
+	step->other_fds = output_list_other_fds();
+	step->launched_at = now_us();
+	step->ticket.tracing = trace_file && *trace_file;
+	if (step->ticket.tracing)
+		step->trace_file = must_strdup(trace_file);
 	LL_PREPEND(steps, step);
 
 	randombytes_buf(step->ticket.secret, SECRET_SIZE);
@@ -186,13 +237,16 @@ int mpi_p_client_fini(mpi_plugin_client_state_t *state)
 	if (step->hub) {
 		worker_stop(step->worker);
 		verdict = hub_verdict(step->hub);
+		if (step->trace_file)
+			write_trace(step);
 	}
 	if (verdict)
 		result = verdict->exit_code ? verdict->exit_code
 					    : EXIT_CODE_ZERO;
 	destroy_hub(step);
-	hostlist_destroy(step->hosts);
-	free(step->last_name);
+	hosts_clear(&step->hosts);
+	rankset_clear(&step->other_fds);
+	free(step->trace_file);
 	free(step);
 	return result;
 }

@@ -1,18 +1,16 @@
 #include "glue/step.h"
 
 #include <signal.h>
+#include <sodium.h>
 
-#include "glue/release.h"
+#include "common/insight.h"
+#include "glue/hosts.h"
 
 struct slurm_view {
 	const stepd_step_rec_t *record;
-	/* By node. */
-	host_list_t hosts;
-	const uint16_t *task_counts;
-	uint32_t *const *ranks;
+	struct hosts hosts;
 	/* By rank; NULL unless the step is heterogeneous. */
 	const uint32_t *component_of;
-	char *last_name;
 };
 
 /* Returns the rank of this node's first task. */
@@ -22,20 +20,24 @@ static uint32_t read_layout(struct step *step, const stepd_step_rec_t *record)
 	struct slurm_view *view = step->slurm;
 
 	if (record->het_job_offset == NO_VAL || !record->het_job_tids) {
-		step->node_count = launch->nnodes;
-		step->rank_count = launch->ntasks;
-		view->hosts = hostlist_create(launch->complete_nodelist);
-		view->task_counts = launch->tasks_to_launch;
-		view->ranks = launch->global_task_ids;
+		view->hosts = (struct hosts){
+			.node_count = launch->nnodes,
+			.rank_count = launch->ntasks,
+			.names = hostlist_create(launch->complete_nodelist),
+			.task_counts = launch->tasks_to_launch,
+			.ranks = launch->global_task_ids,
+		};
 		return record->task[0]->gtid;
 	}
 	if (record->het_job_id && record->het_job_id != NO_VAL)
 		step->job_id = record->het_job_id;
-	step->node_count = record->het_job_nnodes;
-	step->rank_count = record->het_job_ntasks;
-	view->hosts = hostlist_create(record->het_job_node_list);
-	view->task_counts = record->het_job_task_cnts;
-	view->ranks = record->het_job_tids;
+	view->hosts = (struct hosts){
+		.node_count = record->het_job_nnodes,
+		.rank_count = record->het_job_ntasks,
+		.names = hostlist_create(record->het_job_node_list),
+		.task_counts = record->het_job_task_cnts,
+		.ranks = record->het_job_tids,
+	};
 	view->component_of = record->het_job_tid_offsets;
 	return record->task[0]->gtid + record->het_job_task_offset;
 }
@@ -43,19 +45,38 @@ static uint32_t read_layout(struct step *step, const stepd_step_rec_t *record)
 /* By rank, since the components of a step may share a host. */
 static bool find_own_node(struct step *step, uint32_t first_rank)
 {
-	const struct slurm_view *view = step->slurm;
+	const struct hosts *hosts = &step->slurm->hosts;
 
-	if (hostlist_count(view->hosts) != (int)step->node_count)
+	step->node_count = hosts->node_count;
+	step->rank_count = hosts->rank_count;
+	if (hostlist_count(hosts->names) != (int)hosts->node_count)
 		return false;
-	for (uint32_t node = 0; node < step->node_count; node++) {
-		if (view->task_counts[node] == step->task_count &&
-		    view->ranks[node][0] == first_rank) {
+	for (uint32_t node = 0; node < hosts->node_count; node++) {
+		if (hosts->task_counts[node] == step->task_count &&
+		    hosts->ranks[node][0] == first_rank) {
 			step->node = node;
-			step->ranks = view->ranks[node];
+			step->ranks = hosts->ranks[node];
 			return true;
 		}
 	}
 	return false;
+}
+
+static void name_files(struct step *step, const stepd_step_rec_t *record)
+{
+	char *spool = slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir,
+						    step->node_name, NULL);
+	char *temporary = slurm_conf_expand_slurmd_path(slurm_conf.tmp_fs,
+							step->node_name, NULL);
+
+	step->inquiry_socket =
+		must_format(INQUIRY_SOCKET_FORMAT, spool,
+			    record->step_id.job_id, step->step_id);
+	step->scratch =
+		must_format("%s/" NAMESPACE_FORMAT ".%08x", temporary,
+			    step->job_id, step->step_id, randombytes_random());
+	xfree(spool);
+	xfree(temporary);
 }
 
 struct step *step_create(const void *slurm_record, char **env)
@@ -85,6 +106,7 @@ struct step *step_create(const void *slurm_record, char **env)
 	} else {
 		step->spared =
 			step->rank_count == 1 || (record->flags & LAUNCH_PTY);
+		name_files(step, record);
 		return step;
 	}
 	step_destroy(step);
@@ -93,27 +115,11 @@ struct step *step_create(const void *slurm_record, char **env)
 
 void step_destroy(struct step *step)
 {
-	hostlist_destroy(step->slurm->hosts);
-	free(step->slurm->last_name);
+	hosts_clear(&step->slurm->hosts);
+	free(step->inquiry_socket);
+	free(step->scratch);
 	free(step->slurm);
 	free(step);
-}
-
-static void encode_layout(const struct step *step, struct blob *blob)
-{
-	const struct slurm_view *view = step->slurm;
-	host_list_t hosts = hostlist_copy(view->hosts);
-
-	layout_encode_counts(blob, step->node_count, step->rank_count);
-	for (uint32_t node = 0; node < step->node_count; node++) {
-		char *name = hostlist_shift(hosts);
-
-		layout_encode_node(
-			blob, &(struct layout_node){ name, view->ranks[node],
-						     view->task_counts[node] });
-		free(name);
-	}
-	hostlist_destroy(hosts);
 }
 
 static void find_components(const struct step *step, struct job *job)
@@ -134,8 +140,6 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 	const launch_tasks_request_msg_t *launch = record->msg;
 	bool multi_prog =
 		(record->flags & LAUNCH_MULTI_PROG) && launch->argc > 1;
-	char *scratch = slurm_conf_expand_slurmd_path(slurm_conf.tmp_fs,
-						      step->node_name, NULL);
 	struct blob *command = blob_create();
 	struct blob *blob = blob_create();
 	struct job job = {
@@ -144,7 +148,8 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 		.node = step->node,
 		.silence_limit_s = step->settings.timeout_s,
 		.spared = step->spared,
-		.scratch_base = scratch,
+		.tracing = step->ticket.tracing,
+		.scratch = step->scratch,
 		.working_dir = launch->cwd ? launch->cwd : "",
 		.multi_prog = multi_prog ? launch->argv[1] : "",
 		.task_count = step->task_count,
@@ -156,20 +161,15 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 	job.command = blob_text(command);
 	find_components(step, &job);
 	job_encode(&job, blob);
-	encode_layout(step, blob);
+	hosts_encode_layout(&step->slurm->hosts, blob);
 	free(job.component_starts);
 	blob_drop(command);
-	xfree(scratch);
 	return blob;
 }
 
 const char *step_node_name(const struct step *step, uint32_t node)
 {
-	struct slurm_view *view = step->slurm;
-
-	free(view->last_name);
-	view->last_name = hostlist_nth(view->hosts, (int)node);
-	return view->last_name;
+	return hosts_name(&step->slurm->hosts, node);
 }
 
 bool step_node_address(const struct step *step, uint32_t node,
@@ -200,9 +200,33 @@ bool step_task_status(const struct step *step, uint32_t task, int *wait_status)
 	return true;
 }
 
-bool step_task_was_cancelled(const struct step *step, uint32_t task)
+bool step_was_cancelled(const struct step *step)
 {
-	return PEEK(task_record(step, task)->killed_by_cmd);
+	for (uint32_t task = 0; task < step->task_count; task++)
+		if (PEEK(task_record(step, task)->killed_by_cmd))
+			return true;
+	return false;
+}
+
+static bool is_task(const struct step *step, pid_t pid)
+{
+	for (uint32_t task = 0; task < step->task_count; task++)
+		if (task_record(step, task)->pid == pid)
+			return true;
+	return false;
+}
+
+int step_signal_descendants(const struct step *step, int signal)
+{
+	pid_t *pids = NULL;
+	int count = 0, signalled = 0;
+
+	proctrack_g_get_pids(step->slurm->record->cont_id, &pids, &count);
+	for (int i = 0; i < count; i++)
+		if (pids[i] != getpid() && !is_task(step, pids[i]))
+			signalled += !kill(pids[i], signal);
+	xfree(pids);
+	return signalled;
 }
 
 void step_kill_tasks(const struct step *step)

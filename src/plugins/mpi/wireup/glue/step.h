@@ -25,6 +25,7 @@ struct step {
 	const gid_t *groups;
 	int group_count;
 
+	char *inquiry_socket, *scratch;
 	struct ticket ticket;
 	struct sockaddr_storage srun_address;
 	struct settings settings;
@@ -46,10 +47,12 @@ bool step_node_address(const struct step *step, uint32_t node,
 char *const *step_task_argv(const struct step *step, uint32_t task);
 /* False until slurmstepd has reaped the task. */
 bool step_task_status(const struct step *step, uint32_t task, int *wait_status);
-/* Whether scancel, the time limit or the like has told the task to end. */
-bool step_task_was_cancelled(const struct step *step, uint32_t task);
+/* Whether scancel, the time limit or the like has told the tasks to end. */
+bool step_was_cancelled(const struct step *step);
 
-/* Kills this node's tasks and their descendants. */
+/* Signals all that the tasks have started, and returns how many that was. */
+int step_signal_descendants(const struct step *step, int signal);
+/* Kills the tasks and all else. */
 void step_kill_tasks(const struct step *step);
 /* Has slurmctld kill the whole step. Blocks. */
 void step_cancel(const struct step *step);

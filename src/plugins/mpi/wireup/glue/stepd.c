@@ -11,8 +11,8 @@ static struct node *node;
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *record, char ***env)
 {
-	step = step_create(record, *env);
-	if (!step || sodium_init() < 0)
+	step = sodium_init() < 0 ? NULL : step_create(record, *env);
+	if (!step)
 		return SLURM_ERROR;
 	node = node_start(step);
 	if (!node) {

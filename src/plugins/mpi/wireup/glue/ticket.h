@@ -11,6 +11,7 @@ struct ticket {
 	/* 0 when the hub could not start, with the cause as an errno. */
 	uint32_t hub_port;
 	uint32_t hub_error;
+	uint32_t tracing;
 	uint8_t secret[SECRET_SIZE];
 };
 

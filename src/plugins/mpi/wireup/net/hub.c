@@ -2,14 +2,21 @@
 
 #include <stdlib.h>
 
+#include "common/insight.h"
 #include "common/link.h"
+#include "net/census.h"
+#include "net/judge.h"
 #include "net/listener.h"
 
 enum {
+	/* Output has stopped when so many looks in a row find none unread. */
+	OUTPUT_POLL_MS = 30,
+	QUIET_POLLS = 3,
+	/* As long as srun itself would wait for its reader. */
+	OUTPUT_PATIENCE_MS = 60 * 1000,
 	CANCEL_AFTER_MS = 2000,
 	FINISH_WAIT_MS = 1000,
-	/* Several nodes often notice one thing. */
-	NOTICE_GAP_MS = 2000,
+	SPANS_SIZE_MAX = 256 * 1024 * 1024,
 };
 
 struct member {
@@ -18,8 +25,11 @@ struct member {
 	/* 0 until it is announced. */
 	uint16_t port;
 	bool settled;
+	/* The one that killed all its tasks, or 0. */
+	uint32_t signal;
 	/* Nodes that have looked it up, as encoded numbers; NULL if none. */
 	struct blob *askers;
+	enum presence presence;
 	/* Set once it has gone. */
 	struct report *farewell;
 };
@@ -30,10 +40,18 @@ struct hub {
 	struct member *members;
 	/* Linked nodes that may still report. */
 	uint32_t unsettled;
-	bool has_verdict, warned_of_relaying, finishing;
-	struct report verdict;
-	uint64_t next_notice_at;
-	struct timer cancel, finish;
+	bool finishing;
+	struct judge *judge;
+	struct census *census;
+	/* The protocol and program whose stall was last told of. */
+	uint64_t last_stall;
+	struct blob *spans;
+	/* What nodes are told, once there is a verdict: to hold, and then to
+	 * end. */
+	enum frame_type ending;
+	uint64_t decided_at;
+	int quiet_polls;
+	struct timer output_poll, cancel, finish;
 };
 
 static uint32_t node_of(const struct member *member)
@@ -89,40 +107,88 @@ static void look_up(struct member *member, const struct member *asker)
 	answer(member, asker->link);
 }
 
-static void part(struct member *member, const struct report *why)
+static void part(struct member *member, enum presence presence,
+		 const struct report *why)
 {
+	member->presence = presence;
 	member->farewell = must_calloc(1, sizeof(*why));
 	*member->farewell = *why;
 	answer_askers(member);
 }
 
-static void end_step(struct hub *hub, const struct report *verdict)
+static struct link *link_of(void *owner, uint32_t node)
 {
-	hub->has_verdict = true;
-	hub->verdict = *verdict;
+	const struct hub *hub = owner;
+	struct link *link =
+		node < hub->setup.node_count ? hub->members[node].link : NULL;
+
+	return link && link_is_up(link) ? link : NULL;
+}
+
+static void order_all(struct hub *hub, enum frame_type ending)
+{
+	hub->ending = ending;
 	for (uint32_t node = 0; node < hub->setup.node_count; node++)
-		order(&hub->members[node], FRAME_END_STEP);
+		order(&hub->members[node], ending);
+}
+
+static void poll_output(void *owner)
+{
+	struct hub *hub = owner;
+
+	if (hub->setup.output_is_unread(hub->setup.owner))
+		hub->quiet_polls = 0;
+	else
+		hub->quiet_polls++;
+	if (hub->quiet_polls < QUIET_POLLS &&
+	    now_ms() - hub->decided_at < OUTPUT_PATIENCE_MS) {
+		loop_after(hub->setup.loop, &hub->output_poll, OUTPUT_POLL_MS);
+		return;
+	}
+	order_all(hub, FRAME_END_STEP);
 	if (!hub->finishing)
 		loop_after(hub->setup.loop, &hub->cancel, CANCEL_AFTER_MS);
 }
 
-/* Whatever follows the first fatal report is only its consequence. */
-static void judge(struct hub *hub, const struct report *report)
+static void end_step(void *owner, const struct report *verdict,
+		     uint32_t reporter)
 {
-	if (hub->has_verdict)
+	struct hub *hub = owner;
+	struct link *logger = link_of(hub, verdict->culprit);
+
+	link_send_report(logger ? logger : hub->members[reporter].link,
+			 FRAME_LOG, NODE_HUB, verdict);
+	order_all(hub, FRAME_HOLD);
+	hub->decided_at = now_ms();
+	loop_after(hub->setup.loop, &hub->output_poll, OUTPUT_POLL_MS);
+}
+
+static bool all_died_by(void *owner, int signal)
+{
+	const struct hub *hub = owner;
+
+	for (uint32_t node = 0; node < hub->setup.node_count; node++)
+		if (hub->members[node].signal != (uint32_t)signal)
+			return false;
+	return true;
+}
+
+static void keep_span(const struct member *sender, struct reader span)
+{
+	struct blob *spans = sender->hub->spans;
+
+	if (spans->size > SPANS_SIZE_MAX)
 		return;
-	if (report->kind == REPORT_FATAL) {
-		end_step(hub, report);
-	} else if (report->kind == REPORT_RELAYING) {
-		if (hub->warned_of_relaying)
-			return;
-		hub->warned_of_relaying = true;
-	} else {
-		if (now_ms() < hub->next_notice_at)
-			return;
-		hub->next_notice_at = now_ms() + NOTICE_GAP_MS;
-	}
-	hub->setup.tell_user(hub->setup.owner, report->text);
+	blob_put_u32(spans, node_of(sender));
+	blob_put_u64(spans, now_us());
+	blob_put(spans, span.data, span.size);
+}
+
+static void note_stall(struct hub *hub, uint64_t which)
+{
+	if (which != hub->last_stall && !judge_verdict(hub->judge))
+		census_for_stall(hub->census);
+	hub->last_stall = which;
 }
 
 static void on_frame_about(struct member *sender, struct member *other,
@@ -130,7 +196,8 @@ static void on_frame_about(struct member *sender, struct member *other,
 {
 	if (frame->type == FRAME_LOOKUP)
 		look_up(other, sender);
-	else if (other->link && !other->farewell)
+	else if (frame_is_between_servers(frame->type) && other->link &&
+		 !other->farewell)
 		link_forward(other->link, frame, node_of(sender));
 }
 
@@ -141,21 +208,42 @@ static void on_frame(void *owner, const struct frame *frame)
 	struct reader payload = frame->payload;
 	struct report report;
 
-	if (frame->type == FRAME_LOOKUP ||
-	    frame_is_between_servers(frame->type)) {
+	switch (frame->type) {
+	case FRAME_ANNOUNCE:
+		sender->port = take_u32(&payload);
+		answer_askers(sender);
+		break;
+	case FRAME_SETTLED:
+		settle(sender);
+		break;
+	case FRAME_SIGNALLED:
+		sender->signal = take_u32(&payload);
+		break;
+	case FRAME_REPORT:
+		if (report_decode(payload, &report))
+			judge_hear(hub->judge, node_of(sender), &report);
+		break;
+	case FRAME_GONE:
+		if (!sender->farewell && report_decode(payload, &report))
+			part(sender, PRESENCE_WITHDRAWN, &report);
+		break;
+	case FRAME_STALLED:
+		note_stall(hub, take_u64(&payload));
+		break;
+	case FRAME_INQUIRY:
+		census_for_caller(hub->census, payload);
+		break;
+	case FRAME_TASKS:
+	case FRAME_RANKS:
+		census_take_answer(hub->census, node_of(sender), frame);
+		break;
+	case FRAME_SPAN:
+		keep_span(sender, payload);
+		break;
+	default:
 		if (frame->node < hub->setup.node_count)
 			on_frame_about(sender, &hub->members[frame->node],
 				       frame);
-	} else if (frame->type == FRAME_ANNOUNCE) {
-		sender->port = take_u32(&payload);
-		answer_askers(sender);
-	} else if (frame->type == FRAME_SETTLED) {
-		settle(sender);
-	} else if (report_decode(payload, &report)) {
-		if (frame->type == FRAME_REPORT)
-			judge(hub, &report);
-		else if (frame->type == FRAME_GONE && !sender->farewell)
-			part(sender, &report);
 	}
 }
 
@@ -173,7 +261,7 @@ static void on_ended(void *owner, const char *cause)
 		"srun lost its link to %s (%s): its slurmstepd has probably died",
 		setup->name_of(setup->owner, node_of(member)),
 		cause ? cause : "closed without a word");
-	part(member, &why);
+	part(member, PRESENCE_LOST, &why);
 }
 
 static bool admit(void *owner, uint32_t node)
@@ -196,10 +284,48 @@ static void on_linked(void *owner, uint32_t node, int fd)
 	});
 	link_attach(member->link, fd);
 	hub->unsettled++;
-	if (hub->has_verdict)
-		order(member, FRAME_END_STEP);
+	if (hub->ending)
+		order(member, hub->ending);
 	else if (member->askers)
 		order(member, FRAME_WAKE);
+}
+
+static void tell_user(void *owner, const char *text)
+{
+	const struct hub *hub = owner;
+
+	hub->setup.tell_user(hub->setup.owner, text);
+}
+
+static void encode_presence(void *owner, uint32_t node, struct blob *blob)
+{
+	const struct hub *hub = owner;
+	const struct member *member = &hub->members[node];
+
+	blob_put_u32(blob, member->presence);
+	blob_put_string(blob, member->farewell ? member->farewell->text : "");
+}
+
+static void encode_layout(void *owner, struct blob *blob)
+{
+	const struct hub *hub = owner;
+
+	hub->setup.encode_layout(hub->setup.owner, blob);
+}
+
+static void on_stall_census(void *owner, const struct blob *census)
+{
+	const struct hub *hub = owner;
+
+	hub->setup.stalled(hub->setup.owner, census);
+}
+
+static void on_finish(void *owner)
+{
+	struct hub *hub = owner;
+
+	judge_finish(hub->judge);
+	hub->setup.finished(hub->setup.owner);
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -220,8 +346,27 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 		hub->members[node].hub = hub;
 	hub->cancel = (struct timer){ .expired = setup->cancel_step,
 				      .owner = setup->owner };
-	hub->finish = (struct timer){ .expired = setup->finished,
-				      .owner = setup->owner };
+	hub->output_poll =
+		(struct timer){ .expired = poll_output, .owner = hub };
+	hub->finish = (struct timer){ .expired = on_finish, .owner = hub };
+	hub->judge = judge_create(&(struct judge_setup){
+		.loop = setup->loop,
+		.cancel_patience_ms = setup->cancel_patience_ms,
+		.owner = hub,
+		.tell_user = tell_user,
+		.all_died_by = all_died_by,
+		.end_step = end_step,
+	});
+	hub->census = census_create(&(struct census_setup){
+		.loop = setup->loop,
+		.node_count = setup->node_count,
+		.owner = hub,
+		.link_of = link_of,
+		.encode_presence = encode_presence,
+		.encode_layout = encode_layout,
+		.stalled = on_stall_census,
+	});
+	hub->spans = blob_create();
 	hub->listener = listener_create(&listening, fd);
 	return hub;
 }
@@ -229,6 +374,9 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 void hub_destroy(struct hub *hub)
 {
 	listener_destroy(hub->listener);
+	census_destroy(hub->census);
+	judge_destroy(hub->judge);
+	blob_drop(hub->spans);
 	for (uint32_t node = 0; node < hub->setup.node_count; node++) {
 		link_destroy(hub->members[node].link);
 		blob_drop(hub->members[node].askers);
@@ -236,6 +384,7 @@ void hub_destroy(struct hub *hub)
 	}
 	loop_cancel(hub->setup.loop, &hub->cancel);
 	loop_cancel(hub->setup.loop, &hub->finish);
+	loop_cancel(hub->setup.loop, &hub->output_poll);
 	free(hub->members);
 	free(hub);
 }
@@ -250,5 +399,10 @@ void hub_finish(struct hub *hub)
 
 const struct report *hub_verdict(const struct hub *hub)
 {
-	return hub->has_verdict ? &hub->verdict : NULL;
+	return judge_verdict(hub->judge);
+}
+
+void hub_encode_spans(const struct hub *hub, struct blob *blob)
+{
+	blob_put(blob, hub->spans->data, hub->spans->size);
 }

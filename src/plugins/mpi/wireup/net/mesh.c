@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+#include "common/insight.h"
 #include "net/dialer.h"
 #include "net/listener.h"
 #include "net/ports.h"
@@ -29,6 +30,7 @@ struct peer {
 	/* Queues frames from the start. */
 	struct link *link;
 	struct dialer *dialer;
+	uint64_t wanted_at;
 	UT_hash_handle hh;
 };
 
@@ -36,6 +38,7 @@ struct mesh {
 	struct mesh_setup setup;
 	struct link *hub;
 	struct dialer *hub_dialer;
+	uint64_t created_at;
 	/* Why the hub is lost, or NULL. */
 	char *hub_loss;
 	struct listener *listener;
@@ -141,7 +144,6 @@ static struct link *new_link(struct mesh *mesh, struct link_setup setup)
 {
 	setup.loop = mesh->setup.loop;
 	setup.fills = mesh->setup.fills;
-	setup.feeds = mesh->setup.feeds;
 	return link_create(&setup);
 }
 
@@ -155,18 +157,29 @@ static struct peer *peer_of(struct mesh *mesh, uint32_t node)
 	peer = must_calloc(1, sizeof(*peer));
 	peer->node = node;
 	peer->mesh = mesh;
+	peer->wanted_at = now_us();
 	peer->link =
 		new_link(mesh, (struct link_setup){ .owner = peer,
+						    .feeds = mesh->setup.feeds,
 						    .received = on_peer_frame,
 						    .ended = on_peer_ended });
 	HASH_ADD(hh, mesh->peers, node, sizeof(node), peer);
 	return peer;
 }
 
+static void trace_link(struct mesh *mesh, uint32_t node, uint64_t since)
+{
+	if (mesh->setup.tracing)
+		link_send_blob(mesh->hub, FRAME_SPAN, NODE_HUB,
+			       span_encode(SPAN_LINK, node, since));
+}
+
 static void on_peer_linked(void *owner, int fd)
 {
 	struct peer *peer = owner;
 
+	if (peer->state != PEER_UNKNOWN)
+		trace_link(peer->mesh, peer->node, peer->wanted_at);
 	link_attach(peer->link, fd);
 	set_state(peer, PEER_LINKED);
 }
@@ -237,7 +250,7 @@ static bool admit(void *owner, uint32_t node)
 	struct peer *peer = peer_of(mesh, node);
 
 	if (node == mesh->setup.self.node || peer->state >= PEER_LINKED ||
-	    mesh->farewell)
+	    (mesh->farewell && peer->state == PEER_UNKNOWN))
 		return false;
 	return node < mesh->setup.self.node || !peer->dialer ||
 	       !dialer_is_committed(peer->dialer);
@@ -261,6 +274,8 @@ static void hear_of_peer(struct peer *peer, const struct frame *frame)
 		if (peer->state != PEER_LINKED && report_decode(payload, &why))
 			lose_peer(peer, &why);
 	} else if (frame_is_between_servers(frame->type)) {
+		/* Only now, so that a stuck server keeps no order from us. */
+		link_set_feeds(peer->mesh->hub, peer->mesh->setup.feeds);
 		if (peer->state < PEER_LINKED)
 			use_hub(peer);
 		pass_on(peer, frame);
@@ -296,6 +311,7 @@ static void on_hub_linked(void *owner, int fd)
 {
 	struct mesh *mesh = owner;
 
+	trace_link(mesh, NODE_HUB, mesh->created_at);
 	link_attach(mesh->hub, fd);
 }
 
@@ -304,6 +320,7 @@ struct mesh *mesh_create(const struct mesh_setup *setup)
 	struct mesh *mesh = must_calloc(1, sizeof(*mesh));
 
 	mesh->setup = *setup;
+	mesh->created_at = now_us();
 	mesh->hub =
 		new_link(mesh, (struct link_setup){ .owner = mesh,
 						    .received = on_hub_frame,
@@ -381,12 +398,11 @@ void mesh_withdraw(struct mesh *mesh, const struct report *why)
 	mesh->farewell = must_calloc(1, sizeof(*why));
 	*mesh->farewell = *why;
 	for (struct peer *peer = mesh->peers; peer; peer = peer->hh.next) {
-		if (peer->state == PEER_LINKED) {
+		/* A call that is under way is completed first. */
+		if (is_open(peer->state)) {
 			link_send_report(peer->link, FRAME_GONE,
 					 mesh->setup.self.node, why);
 			link_finish(peer->link);
-		} else if (is_open(peer->state)) {
-			lose_peer(peer, why);
 		}
 	}
 	tell_hub_if_last(mesh);

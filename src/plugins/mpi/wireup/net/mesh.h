@@ -20,6 +20,7 @@ struct mesh_setup {
 	struct sockaddr_storage hub_address;
 	/* For messages: the ports that a firewall must let through. */
 	const char *port_range_text;
+	bool tracing;
 	struct backlog *fills, *feeds;
 
 	void *owner;

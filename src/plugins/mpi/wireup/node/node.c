@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/insight.h"
 #include "common/loopback.h"
 #include "glue/worker.h"
 #include "net/mesh.h"
+#include "node/inquiry.h"
 #include "node/server_process.h"
 #include "node/verdict.h"
 
@@ -15,6 +18,10 @@ enum {
 	/* For each direction, whatever the server or a peer sends. */
 	BACKLOG_LIMIT = 8 * WINDOW_SIZE,
 	LEAVE_PATIENCE_MS = 2000,
+	SETTLE_PATIENCE_MS = 2000,
+	BLAME_WAIT_MS = 10000,
+	/* A rank may notice its server's death, and exit, before we do. */
+	DEATH_OVERLAP_MS = 1000,
 };
 
 enum node_state {
@@ -26,6 +33,9 @@ enum node_state {
 	NODE_STOPPING_SERVER,
 	/* There is no server, and a rank that asks for it ends the step. */
 	NODE_FAULTY,
+	/* A task failed unheard: the hub may yet want that in this node's log.
+	 */
+	NODE_BLAMED,
 	NODE_LEAVING,
 };
 
@@ -39,6 +49,7 @@ struct node {
 	/* NULL when the hub never started. */
 	struct mesh *mesh;
 	struct verdict *verdict;
+	struct inquiry_desk *desk;
 	struct backlog to_server, to_mesh;
 	struct watch pmix_listener;
 	uint16_t pmix_port;
@@ -46,12 +57,29 @@ struct node {
 	int held_caller;
 	char *port_range_text;
 
+	uint64_t started_at, woken_at, task_failed_ms;
 	struct report fault;
 	bool server_was_ready, server_is_settled;
 	bool hub_is_lost, has_left, slurm_is_done;
 	/* Ends the lingering, and then the leaving. */
 	struct timer deadline;
 };
+
+static void tell_hub(struct node *node, enum frame_type type,
+		     struct blob *payload)
+{
+	if (node->mesh)
+		link_send_blob(mesh_hub_link(node->mesh), type, NODE_HUB,
+			       payload);
+	else
+		blob_drop(payload);
+}
+
+static void trace(struct node *node, enum span_kind kind, uint64_t start)
+{
+	if (node->step->ticket.tracing)
+		tell_hub(node, FRAME_SPAN, span_encode(kind, 0, start));
+}
 
 static void quit_if_done(struct node *node)
 {
@@ -90,7 +118,16 @@ static void leave_unused(struct node *node)
 		tasks_status(node->tasks, --task, &wait_status);
 	why = report_exit(step->ranks[task], step->node_name, wait_status,
 			  "before it initialized, and other ranks wait for it");
-	leave(node, &why);
+	if (!wait_status || node->hub_is_lost) {
+		leave(node, &why);
+		return;
+	}
+	node->state = NODE_BLAMED;
+	node->fault = why;
+	loop_close(node->loop, &node->pmix_listener);
+	loop_after(node->loop, &node->deadline, BLAME_WAIT_MS);
+	tell_hub(node, FRAME_SETTLED, blob_create());
+	mesh_withdraw(node->mesh, &why);
 }
 
 static void listen_to_ranks(struct node *node, bool listening)
@@ -160,6 +197,7 @@ static void wake(struct node *node)
 	if (node->state != NODE_DORMANT)
 		return;
 	node->state = NODE_WAKING;
+	node->woken_at = now_us();
 	listen_to_ranks(node, false);
 	if (step->node_count > 1) {
 		fd = listen_in_range(&address, step->settings.srun_ports);
@@ -212,6 +250,7 @@ static void on_all_present(void *owner)
 {
 	struct node *node = owner;
 
+	trace(node, SPAN_LAUNCH, node->started_at);
 	if (node->state == NODE_WAKING)
 		start_server(node);
 }
@@ -226,9 +265,13 @@ static void stop_server(struct node *node)
 /* srun closes the hub's link as the step ends. */
 static void stop_server_if_unneeded(struct node *node)
 {
-	if (node->state == NODE_SERVING && node->hub_is_lost &&
-	    node->server_is_settled && tasks_have_exited(node->tasks))
+	if (node->state != NODE_SERVING || !node->hub_is_lost ||
+	    !tasks_have_exited(node->tasks))
+		return;
+	if (node->server_is_settled)
 		stop_server(node);
+	else
+		loop_after(node->loop, &node->deadline, SETTLE_PATIENCE_MS);
 }
 
 static void on_deadline(void *owner)
@@ -237,12 +280,29 @@ static void on_deadline(void *owner)
 
 	if (node->state == NODE_SERVING)
 		stop_server(node);
+	else if (node->state == NODE_BLAMED)
+		leave(node, &node->fault);
 	else
 		on_left(node);
 }
 
+static void tell_of_common_signal(struct node *node)
+{
+	int first, other;
+
+	tasks_status(node->tasks, 0, &first);
+	for (uint32_t task = 0; task < node->step->task_count; task++)
+		if (tasks_status(node->tasks, task, &other) &&
+		    (!WIFSIGNALED(other) || WTERMSIG(other) != WTERMSIG(first)))
+			return;
+	if (node->mesh)
+		link_send_u32(mesh_hub_link(node->mesh), FRAME_SIGNALLED,
+			      NODE_HUB, WTERMSIG(first));
+}
+
 static void on_last_task_exited(struct node *node)
 {
+	tell_of_common_signal(node);
 	if (node->state == NODE_SERVING) {
 		loop_after(node->loop, &node->deadline,
 			   node->step->settings.linger_s * 1000);
@@ -257,18 +317,13 @@ static void on_last_task_exited(struct node *node)
 static void on_task_exited(void *owner, uint32_t task, int wait_status)
 {
 	struct node *node = owner;
-	bool cancelled = step_task_was_cancelled(node->step, task);
-	struct blob *news = blob_create();
 
-	blob_put_u32(news, wait_status);
-	blob_put_u32(news, cancelled);
-	link_send(server_process_link(node->server), FRAME_TASK_EXIT, task,
-		  (struct slice){ .blob = news, .size = news->size });
-	blob_drop(news);
-
+	link_send_u32(server_process_link(node->server), FRAME_TASK_EXIT, task,
+		      wait_status);
+	if (wait_status)
+		node->task_failed_ms = now_ms();
 	/* With its server dead, nobody else would end the step after it. */
-	if (node->state == NODE_FAULTY && node->server_was_ready &&
-	    wait_status && !cancelled)
+	if (node->state == NODE_FAULTY && node->server_was_ready && wait_status)
 		verdict_report(node->verdict, &node->fault);
 	if (tasks_have_exited(node->tasks))
 		on_last_task_exited(node);
@@ -290,8 +345,9 @@ static void on_server_frame(void *owner, const struct frame *frame)
 	} else if (frame->type == FRAME_READY) {
 		node->server_was_ready = true;
 		tasks_close_channels(node->tasks);
-	} else if (frame->type == FRAME_SETTLED) {
-		node->server_is_settled = true;
+		trace(node, SPAN_SERVER_START, node->woken_at);
+	} else if (frame->type >= FRAME_SETTLED && frame->type <= FRAME_SPAN) {
+		node->server_is_settled |= frame->type == FRAME_SETTLED;
 		link_forward(mesh_hub_link(node->mesh), frame, NODE_HUB);
 		stop_server_if_unneeded(node);
 	}
@@ -315,20 +371,52 @@ static void on_server_ended(void *owner, const char *last_words)
 			  node->server_was_ready ? "has died" : "cannot start",
 			  *last_words ? ": " : "", last_words);
 	verdict_log(node->verdict, &why);
+	if (node->server_was_ready) {
+		struct report news = why;
+
+		if (now_ms() - node->task_failed_ms > DEATH_OVERLAP_MS)
+			news.kind = REPORT_NOTICE;
+		verdict_report(node->verdict, &news);
+	}
 	become_faulty(node, why);
+}
+
+static void answer_census(struct node *node, const struct frame *question)
+{
+	struct link *hub = mesh_hub_link(node->mesh);
+	struct link *server = server_process_link(node->server);
+	struct reader payload = question->payload;
+	uint32_t round = take_u32(&payload);
+
+	if (link_is_backed_up(hub))
+		return;
+	tell_hub(node, FRAME_TASKS,
+		 describe_tasks(node->step, node->tasks, round));
+	if (node->state != NODE_SERVING)
+		link_send_u32(hub, FRAME_RANKS, NODE_HUB, round);
+	else if (!link_is_backed_up(server))
+		link_send_u32(server, FRAME_CENSUS, NODE_HUB, round);
 }
 
 static void on_mesh_frame(void *owner, const struct frame *frame)
 {
 	struct node *node = owner;
+	struct report report;
 
 	if (frame->node != NODE_HUB)
 		link_forward(server_process_link(node->server), frame,
 			     frame->node);
 	else if (frame->type == FRAME_WAKE)
 		wake(node);
+	else if (frame->type == FRAME_HOLD)
+		verdict_hold(node->verdict);
 	else if (frame->type == FRAME_END_STEP)
 		verdict_carry_out(node->verdict);
+	else if (frame->type == FRAME_CENSUS)
+		answer_census(node, frame);
+	else if (frame->type == FRAME_LOG &&
+		 report_decode(frame->payload, &report))
+		verdict_log(node->verdict, &report);
 }
 
 static void on_peer_gone(void *owner, uint32_t peer, const struct report *why)
@@ -349,6 +437,8 @@ static void on_hub_lost(void *owner, const char *why)
 		become_faulty(node, report_make(REPORT_FATAL, 1,
 						"%s cannot link to srun: %s",
 						node->step->node_name, why));
+	else if (node->state == NODE_BLAMED)
+		loop_after(node->loop, &node->deadline, 0);
 	stop_server_if_unneeded(node);
 }
 
@@ -385,6 +475,7 @@ static struct mesh *create_mesh(struct node *node)
 		.node_count = step->node_count,
 		.hub_address = step->srun_address,
 		.port_range_text = node->port_range_text,
+		.tracing = step->ticket.tracing,
 		.fills = &node->to_mesh,
 		.feeds = &node->to_server,
 		.owner = node,
@@ -443,7 +534,10 @@ static bool assemble(struct node *node)
 		verdict_create(node->loop, step, node->tasks,
 			       node->mesh ? mesh_hub_link(node->mesh) : NULL);
 	listen_to_ranks(node, true);
-	if (!node->mesh)
+	if (node->mesh)
+		node->desk = inquiry_desk_open(node->loop, step,
+					       mesh_hub_link(node->mesh));
+	else
 		become_faulty(node, cannot_listen(node, "srun's host",
 						  (int)step->ticket.hub_error));
 	return true;
@@ -451,6 +545,7 @@ static bool assemble(struct node *node)
 
 static void destroy(struct node *node)
 {
+	inquiry_desk_close(node->desk);
 	if (node->server) {
 		verdict_destroy(node->verdict);
 		server_process_destroy(node->server);
@@ -488,6 +583,7 @@ struct node *node_start(const struct step *step)
 				   .ready = on_pmix_call,
 				   .owner = node },
 		.held_caller = -1,
+		.started_at = now_us(),
 		.port_range_text =
 			ports.low
 				? must_format("ports %u-%u", ports.low,

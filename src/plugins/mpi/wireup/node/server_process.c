@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <unistd.h>
 
@@ -27,6 +27,9 @@ struct server_process {
 	/* Its standard error, where the loader, too, says what went wrong. */
 	int complaints;
 	struct cgroup_move *cgroups;
+	/* It was asked to stop, and was not killed. */
+	bool stopped_in_order;
+	bool started;
 };
 
 static void report_end_if_over(struct server_process *server)
@@ -44,6 +47,7 @@ static void kill_process(void *owner)
 {
 	struct server_process *server = owner;
 
+	server->stopped_in_order = false;
 	link_close(server->link);
 	if (server->process.fd >= 0)
 		pidfd_send_signal(server->process.fd, SIGKILL, NULL, 0);
@@ -111,16 +115,6 @@ static void close_if_open(int fd)
 		close(fd);
 }
 
-void server_process_destroy(struct server_process *server)
-{
-	loop_cancel(server->setup.loop, &server->kill);
-	loop_close(server->setup.loop, &server->process);
-	link_destroy(server->link);
-	close_if_open(server->complaints);
-	cgroup_clean_up(server->cgroups);
-	free(server);
-}
-
 struct link *server_process_link(struct server_process *server)
 {
 	return server->link;
@@ -129,42 +123,52 @@ struct link *server_process_link(struct server_process *server)
 static int write_job(const struct step *step, const struct tasks *tasks)
 {
 	uint32_t *pids = must_calloc(step->task_count, sizeof(*pids));
-	int fd = memfd_create("wireup-job", MFD_CLOEXEC);
 	struct blob *job;
+	int fd;
 
-	for (uint32_t task = 0; task < step->task_count; task++)
+	for (uint32_t task = 0; tasks && task < step->task_count; task++)
 		pids[task] = tasks_pid(tasks, task);
 	job = step_describe(step, pids);
-	if (fd >= 0 && write(fd, job->data, job->size) != (ssize_t)job->size) {
-		close(fd);
-		fd = -1;
-	}
+	fd = blob_to_file(job);
 	blob_drop(job);
 	free(pids);
 	return fd;
 }
 
-static int run(struct server_process *server, const int *fds, size_t fd_count)
+/* Returns a pidfd, or -1 with errno. */
+static int run(const struct step *step, const int *fds, size_t fd_count,
+	       pid_t *pid)
 {
-	const struct step *step = server->setup.step;
 	char **argv = must_calloc(step->group_count + 4, sizeof(*argv));
-	int cause;
-	pid_t pid;
+	int process;
 
 	argv[0] = must_strdup(SERVER_PATH);
 	argv[1] = must_format("%u", step->uid);
 	argv[2] = must_format("%u", step->gid);
 	for (int i = 0; i < step->group_count; i++)
 		argv[3 + i] = must_format("%u", step->groups[i]);
-	server->process.fd = spawn_orphan(argv, fds, fd_count, &pid);
-	cause = errno;
+	process = spawn_orphan(argv, fds, fd_count, pid);
 	for (size_t i = 0; argv[i]; i++)
 		free(argv[i]);
 	free(argv);
-	if (server->process.fd < 0)
-		return cause;
-	server->cgroups = cgroup_move_to_job(pid);
-	return 0;
+	return process;
+}
+
+/*
+ * Removes the files of a server that was killed. Root touches none of the
+ * user's, so this runs another server, without a link, which only cleans up.
+ */
+static void sweep(const struct step *step)
+{
+	int fds[] = { -1, -1, -1, -1, [SERVER_FD_JOB] = write_job(step, NULL) };
+	struct pollfd process = { .events = POLLIN };
+	pid_t pid;
+
+	process.fd = run(step, fds, COUNT_OF(fds), &pid);
+	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1)
+		pidfd_send_signal(process.fd, SIGKILL, NULL, 0);
+	close_if_open(process.fd);
+	close_if_open(fds[SERVER_FD_JOB]);
 }
 
 bool server_process_start(struct server_process *server,
@@ -175,6 +179,7 @@ bool server_process_start(struct server_process *server,
 	int *fds = must_calloc(fd_count, sizeof(*fds));
 	int complaints[2] = { -1, -1 }, link[2] = { -1, -1 };
 	int job = write_job(step, tasks);
+	pid_t pid = 0;
 	int cause;
 
 	if (job < 0 || pipe2(complaints, O_CLOEXEC | O_NONBLOCK) ||
@@ -190,7 +195,8 @@ bool server_process_start(struct server_process *server,
 		for (uint32_t task = 0; task < step->task_count; task++)
 			fds[SERVER_FD_FIRST_CHANNEL + task] =
 				tasks_channel(tasks, task);
-		cause = run(server, fds, fd_count);
+		server->process.fd = run(step, fds, fd_count, &pid);
+		cause = server->process.fd < 0 ? errno : 0;
 	}
 	free(fds);
 	close_if_open(job);
@@ -202,6 +208,8 @@ bool server_process_start(struct server_process *server,
 		errno = cause;
 		return false;
 	}
+	server->started = true;
+	server->cgroups = cgroup_move_to_job(pid);
 	link_attach(server->link, link[0]);
 	loop_watch(server->setup.loop, &server->process, EPOLLIN);
 	return true;
@@ -209,6 +217,19 @@ bool server_process_start(struct server_process *server,
 
 void server_process_stop(struct server_process *server)
 {
+	server->stopped_in_order = true;
 	link_finish(server->link);
 	loop_after(server->setup.loop, &server->kill, STOP_PATIENCE_MS);
+}
+
+void server_process_destroy(struct server_process *server)
+{
+	loop_cancel(server->setup.loop, &server->kill);
+	loop_close(server->setup.loop, &server->process);
+	link_destroy(server->link);
+	close_if_open(server->complaints);
+	if (server->started && !server->stopped_in_order)
+		sweep(server->setup.step);
+	cgroup_clean_up(server->cgroups);
+	free(server);
 }

@@ -280,6 +280,14 @@ int tasks_channel(const struct tasks *tasks, uint32_t task)
 	return tasks->each[task].channel.fd;
 }
 
+void tasks_signal(const struct tasks *tasks, int signal)
+{
+	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++)
+		if (tasks->each[i].process.fd >= 0)
+			pidfd_send_signal(tasks->each[i].process.fd, signal,
+					  NULL, 0);
+}
+
 void tasks_listen(struct tasks *tasks, bool listening)
 {
 	tasks->listening = listening;

@@ -35,6 +35,7 @@ bool tasks_status(const struct tasks *tasks, uint32_t task, int *wait_status);
 /* 0 and -1 for a task that has not checked in. */
 pid_t tasks_pid(const struct tasks *tasks, uint32_t task);
 int tasks_channel(const struct tasks *tasks, uint32_t task);
+void tasks_signal(const struct tasks *tasks, int signal);
 
 /* While listening, `spoke` is called once for each channel with unread bytes.
  */

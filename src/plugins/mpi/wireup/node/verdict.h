@@ -17,7 +17,8 @@ void verdict_destroy(struct verdict *verdict);
 void verdict_report(struct verdict *verdict, const struct report *report);
 /* Tells only the admin. */
 void verdict_log(struct verdict *verdict, const struct report *report);
-/* The hub has ordered the step's end. */
+/* The hub's two orders: the step will end, and now it does. */
+void verdict_hold(struct verdict *verdict);
 void verdict_carry_out(struct verdict *verdict);
 /* From now on this node speaks and acts for itself. */
 void verdict_lose_hub(struct verdict *verdict);

@@ -1,0 +1,13 @@
+pkglibexec_PROGRAMS += wireup-inspect
+wireup_inspect_SOURCES = \
+	%D%/ask.c %D%/ask.h \
+	%D%/inspect.h \
+	%D%/main.c \
+	%D%/show.c %D%/show.h \
+	%D%/snapshot.c %D%/snapshot.h \
+	%D%/status.c \
+	%D%/text.c \
+	%D%/trace.c
+wireup_inspect_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) $(slurm_includes) \
+	$(SODIUM_CFLAGS) $(JSON_CFLAGS)
+wireup_inspect_LDADD = libnet.la libcommon.la $(JSON_LIBS) -lslurm

@@ -1,0 +1,182 @@
+/* `wireup status`: its options, and the steps that they choose. */
+#include <getopt.h>
+#include <slurm/slurm.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/number.h"
+#include "inspect/ask.h"
+#include "inspect/show.h"
+
+static const char usage[] =
+	"Usage: wireup status [--ranks] [--json] [JOB[.STEP]]\n"
+	"\n"
+	"Shows which ranks of a running step have connected or gone, and whom its\n"
+	"fences wait for. Without a job it shows all your steps; for root, all steps.\n"
+	"\n"
+	"  --ranks  also each rank's host, PID and process state\n"
+	"  --json   as JSON\n"
+	"\n"
+	"Examples:\n"
+	"  wireup status\n"
+	"  wireup status --ranks 1234.0\n";
+
+struct query {
+	/* NO_VAL for any. */
+	uint32_t job_id, step_id;
+	bool each_rank;
+	/* NULL for text. */
+	json_object *json_steps;
+};
+
+static bool read_step_id(const char *text, struct query *query)
+{
+	return scan_u32(&text, &query->job_id) &&
+	       query->job_id < SLURM_MAX_NORMAL_STEP_ID &&
+	       (!*text ||
+		(*text == '.' && parse_u32(text + 1, &query->step_id)));
+}
+
+/* The components of a heterogeneous step within one job are listed apart. */
+static bool is_chosen(const struct query *query, const job_step_info_t *step)
+{
+	const slurm_step_id_t *id = &step->step_id;
+
+	return id->step_id <= SLURM_MAX_NORMAL_STEP_ID &&
+	       (id->step_het_comp == NO_VAL || !id->step_het_comp) &&
+	       (query->step_id == NO_VAL || query->step_id == id->step_id) &&
+	       (query->job_id != NO_VAL || !getuid() ||
+		step->user_id == getuid());
+}
+
+static char *nodes_of(const job_step_info_response_msg_t *all,
+		      const slurm_step_id_t *id)
+{
+	struct blob *names = blob_create();
+	char *text;
+
+	for (uint32_t i = 0; i < all->job_step_count; i++) {
+		const job_step_info_t *step = &all->job_steps[i];
+
+		if (step->step_id.job_id == id->job_id &&
+		    step->step_id.step_id == id->step_id && step->nodes)
+			blob_print(names, "%s%s", names->size ? "," : "",
+				   step->nodes);
+	}
+	text = must_strdup(blob_text(names));
+	blob_drop(names);
+	return text;
+}
+
+static const char *show_census(const struct query *query, const char *name,
+			       const struct blob *census, json_object *json)
+{
+	struct snapshot snapshot;
+	bool valid = snapshot_read(&snapshot, blob_reader(census));
+
+	if (valid && json)
+		show_as_json(&snapshot, json, query->each_rank);
+	else if (valid)
+		show_as_text(&snapshot, name, query->each_rank);
+	snapshot_clear(&snapshot);
+	return valid ? NULL : "its answer is malformed";
+}
+
+static bool show_step(const struct query *query, const job_step_info_t *step,
+		      const char *nodes)
+{
+	const slurm_step_id_t *id = &step->step_id;
+	char *name = must_format("%u.%u", id->job_id, id->step_id);
+	const char *problem = "only its owner and root may see it";
+	json_object *json = NULL;
+	struct blob *census = NULL;
+
+	if (query->json_steps) {
+		json = json_append_object(query->json_steps);
+		json_set_text(json, "step", name);
+	}
+	if (!getuid() || step->user_id == getuid())
+		census = ask_step(id->job_id, id->step_id, nodes, &problem);
+	if (census)
+		problem = show_census(query, name, census, json);
+	if (problem && json)
+		json_set_text(json, "error", problem);
+	else if (problem)
+		fprintf(stderr, "wireup: step %s: %s\n", name, problem);
+	blob_drop(census);
+	free(name);
+	return !problem;
+}
+
+static int show_steps(const struct query *query)
+{
+	job_step_info_response_msg_t *all;
+	uint32_t chosen = 0, shown = 0;
+
+	if (slurm_get_job_steps(0, query->job_id, NO_VAL, &all, SHOW_ALL)) {
+		fprintf(stderr, "wireup: cannot list the steps: %s\n",
+			slurm_strerror(errno));
+		return EXIT_FAILURE;
+	}
+	for (uint32_t i = 0; i < all->job_step_count; i++) {
+		const job_step_info_t *step = &all->job_steps[i];
+		char *nodes;
+
+		if (!is_chosen(query, step))
+			continue;
+		nodes = nodes_of(all, &step->step_id);
+		chosen++;
+		shown += show_step(query, step, nodes);
+		free(nodes);
+	}
+	slurm_free_job_step_info_response_msg(all);
+	if (!chosen)
+		fprintf(stderr, "wireup: no %sstep is running\n",
+			query->job_id == NO_VAL ? "" : "such ");
+	return shown || (!chosen && query->job_id == NO_VAL) ? EXIT_SUCCESS
+							     : EXIT_FAILURE;
+}
+
+int status_main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "help", no_argument, NULL, 'h' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "ranks", no_argument, NULL, 'r' },
+		{ 0 },
+	};
+	struct query query = { .job_id = NO_VAL, .step_id = NO_VAL };
+	json_object *json = NULL;
+	bool as_json = false;
+	int option, result;
+
+	argv[0] = "wireup status";
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		if (option == '?')
+			return EXIT_USAGE;
+		as_json |= option == 'j';
+		query.each_rank |= option == 'r';
+	}
+	if (optind < argc &&
+	    (optind + 1 < argc || !read_step_id(argv[optind], &query))) {
+		fputs("wireup status: give one JOB or JOB.STEP, such as 1234.0\n",
+		      stderr);
+		return EXIT_USAGE;
+	}
+	if (sodium_init() < 0)
+		return EXIT_FAILURE;
+	if (as_json) {
+		json = json_object_new_object();
+		query.json_steps = json_add_array(json, "steps");
+	}
+	slurm_init(NULL);
+	result = show_steps(&query);
+	if (json)
+		puts(json_object_to_json_string_ext(json,
+						    JSON_C_TO_STRING_PRETTY));
+	json_object_put(json);
+	return result;
+}

@@ -1,0 +1,32 @@
+#include "glue/inspector.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+void inspector_run(const char *command, const char *argument,
+		   const struct blob *input)
+{
+	const char *argv[] = { INSPECTOR_PATH, command, argument, NULL };
+	posix_spawn_file_actions_t actions;
+	int file = blob_to_file(input);
+	int error = errno;
+	pid_t pid;
+
+	if (file >= 0) {
+		posix_spawn_file_actions_init(&actions);
+		posix_spawn_file_actions_adddup2(&actions, file, STDIN_FILENO);
+		error = posix_spawn(&pid, argv[0], &actions, NULL,
+				    (char *const *)argv, environ);
+		posix_spawn_file_actions_destroy(&actions);
+		close(file);
+	}
+	if (file < 0 || error)
+		dprintf(STDERR_FILENO, "wireup: cannot run %s: %s\n", argv[0],
+			strerror(error));
+	else
+		waitpid(pid, NULL, 0);
+}

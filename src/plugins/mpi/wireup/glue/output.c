@@ -1,0 +1,50 @@
+#include "glue/output.h"
+
+#include <dirent.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "common/number.h"
+
+/* An array of them. */
+static struct blob *list_sockets(void)
+{
+	struct blob *fds = blob_create();
+	DIR *folder = opendir("/proc/self/fd");
+	const struct dirent *entry;
+	struct stat status;
+	uint32_t fd;
+
+	while (folder && (entry = readdir(folder)))
+		if (parse_u32(entry->d_name, &fd) && !fstat((int)fd, &status) &&
+		    S_ISSOCK(status.st_mode))
+			blob_put(fds, &fd, sizeof(fd));
+	if (folder)
+		closedir(folder);
+	return fds;
+}
+
+struct rankset output_list_other_fds(void)
+{
+	struct blob *fds = list_sockets();
+	struct rankset set = { 0 };
+
+	if (fds->size)
+		set = rankset_of((uint32_t *)fds->data,
+				 fds->size / sizeof(uint32_t));
+	blob_drop(fds);
+	return set;
+}
+
+bool output_is_unread(const struct rankset *other_fds)
+{
+	struct blob *list = list_sockets();
+	const uint32_t *fds = (const uint32_t *)list->data;
+	int unread = 0;
+
+	for (size_t i = 0; i < list->size / sizeof(*fds) && !unread; i++)
+		if (!rankset_has(other_fds, fds[i]))
+			ioctl((int)fds[i], FIONREAD, &unread);
+	blob_drop(list);
+	return unread;
+}

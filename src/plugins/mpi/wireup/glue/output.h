@@ -1,0 +1,14 @@
+/*
+ * Whether ranks' output is still on its way into srun. Once the last task has
+ * ended, and one of them by SIGKILL, srun drops what it has not read.
+ */
+#ifndef WIREUP_OUTPUT_H
+#define WIREUP_OUTPUT_H
+
+#include "common/rankset.h"
+
+/* Before srun opens its sockets: the descriptors that cannot be those. */
+struct rankset output_list_other_fds(void);
+bool output_is_unread(const struct rankset *other_fds);
+
+#endif

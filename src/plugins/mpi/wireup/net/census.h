@@ -1,0 +1,31 @@
+/* The hub's part in a census: it asks all nodes, and hands their answers on. */
+#ifndef WIREUP_CENSUS_H
+#define WIREUP_CENSUS_H
+
+#include "common/link.h"
+
+struct census;
+
+struct census_setup {
+	struct loop *loop;
+	uint32_t node_count;
+	void *owner;
+	/* NULL for a node that is not linked. */
+	struct link *(*link_of)(void *owner, uint32_t node);
+	void (*encode_presence)(void *owner, uint32_t node, struct blob *blob);
+	void (*encode_layout)(void *owner, struct blob *blob);
+	/* What census_for_stall() asked for. */
+	void (*stalled)(void *owner, const struct blob *census);
+};
+
+struct census *census_create(const struct census_setup *setup);
+void census_destroy(struct census *census);
+
+/* Sends one to the caller that a FRAME_INQUIRY names. */
+void census_for_caller(struct census *census, struct reader inquiry);
+void census_for_stall(struct census *census);
+/* Takes a FRAME_TASKS or a FRAME_RANKS. */
+void census_take_answer(struct census *census, uint32_t node,
+			const struct frame *frame);
+
+#endif

@@ -1,0 +1,133 @@
+#include "net/judge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	/* Several nodes often notice one thing. */
+	NOTICE_GAP_MS = 2000,
+	/* For a node to say how the rank that it has lost ended. */
+	SUSPECT_PATIENCE_MS = 600,
+	/* For a signal that was sent to the whole step to reach all of it. */
+	SIGNAL_PATIENCE_MS = 400,
+};
+
+struct judge {
+	struct judge_setup setup;
+	bool decided, warned_of_relaying;
+	uint64_t next_notice_at;
+	struct report last_notice;
+	/* The first failure; final when the timer stops. */
+	struct report first;
+	uint32_t reporter;
+	struct timer patience;
+};
+
+static void decide(void *owner)
+{
+	struct judge *judge = owner;
+	const struct judge_setup *setup = &judge->setup;
+
+	loop_cancel(setup->loop, &judge->patience);
+	/* The user sent it, and srun tells of it as under --mpi=none. */
+	if (judge->first.cause == CAUSE_SIGNAL &&
+	    setup->all_died_by(setup->owner, judge->first.exit_code - 128))
+		return;
+	judge->decided = true;
+	/* A fault that was told of as it happened may now have ended the step.
+	 */
+	if (strcmp(judge->first.text, judge->last_notice.text))
+		setup->tell_user(setup->owner, judge->first.text);
+	setup->end_step(setup->owner, &judge->first, judge->reporter);
+}
+
+struct judge *judge_create(const struct judge_setup *setup)
+{
+	struct judge *judge = must_calloc(1, sizeof(*judge));
+
+	judge->setup = *setup;
+	judge->patience = (struct timer){ .expired = decide, .owner = judge };
+	return judge;
+}
+
+void judge_destroy(struct judge *judge)
+{
+	loop_cancel(judge->setup.loop, &judge->patience);
+	free(judge);
+}
+
+/* Whatever else follows the first failure is only its consequence. */
+static bool supersedes(const struct judge *judge, uint32_t node,
+		       const struct report *report)
+{
+	if (judge->first.cause == CAUSE_CANCEL)
+		return report->cause == CAUSE_ABORT;
+	return judge->first.kind == REPORT_SUSPECT && node == judge->reporter &&
+	       report->kind == REPORT_FATAL;
+}
+
+static uint32_t patience_for(const struct judge *judge,
+			     const struct report *report)
+{
+	if (report->cause == CAUSE_CANCEL)
+		return judge->setup.cancel_patience_ms;
+	if (report->kind == REPORT_SUSPECT)
+		return SUSPECT_PATIENCE_MS;
+	return report->cause == CAUSE_SIGNAL ? SIGNAL_PATIENCE_MS : 0;
+}
+
+static void hear_failure(struct judge *judge, uint32_t node,
+			 const struct report *report)
+{
+	uint32_t patience = patience_for(judge, report);
+
+	if (timer_is_running(&judge->patience) &&
+	    !supersedes(judge, node, report))
+		return;
+	judge->first = *report;
+	judge->reporter = node;
+	if (patience)
+		loop_after(judge->setup.loop, &judge->patience, patience);
+	else
+		decide(judge);
+}
+
+static bool is_news(struct judge *judge, const struct report *report)
+{
+	bool news;
+
+	if (report->kind == REPORT_RELAYING) {
+		news = !judge->warned_of_relaying;
+		judge->warned_of_relaying = true;
+		return news;
+	}
+	news = now_ms() >= judge->next_notice_at;
+	if (news) {
+		judge->next_notice_at = now_ms() + NOTICE_GAP_MS;
+		judge->last_notice = *report;
+	}
+	return news;
+}
+
+void judge_hear(struct judge *judge, uint32_t node, const struct report *report)
+{
+	if (judge->decided)
+		return;
+	if (report->kind >= REPORT_SUSPECT)
+		hear_failure(judge, node, report);
+	else if (!timer_is_running(&judge->patience) && is_news(judge, report))
+		judge->setup.tell_user(judge->setup.owner, report->text);
+}
+
+void judge_finish(struct judge *judge)
+{
+	if (timer_is_running(&judge->patience) &&
+	    judge->first.cause != CAUSE_CANCEL)
+		decide(judge);
+	loop_cancel(judge->setup.loop, &judge->patience);
+}
+
+const struct report *judge_verdict(const struct judge *judge)
+{
+	return judge->decided ? &judge->first : NULL;
+}

@@ -1,0 +1,164 @@
+#include "node/inquiry.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/insight.h"
+
+enum {
+	/* slurmd puts the user and the length first. */
+	PREAMBLE_SIZE = 8
+};
+
+/* One caller at a time: a newer one takes its place. */
+struct inquiry_desk {
+	struct loop *loop;
+	uid_t owner;
+	struct link *hub;
+	struct sockaddr_un address;
+	struct watch listener, caller;
+	uint8_t received[PREAMBLE_SIZE + INQUIRY_MAX];
+	size_t received_size;
+};
+
+static bool may_ask(const struct inquiry_desk *desk, uid_t user)
+{
+	return user == desk->owner || !user;
+}
+
+static void on_words(void *owner, uint32_t events)
+{
+	struct inquiry_desk *desk = owner;
+	ssize_t size =
+		recv(desk->caller.fd, desk->received + desk->received_size,
+		     sizeof(desk->received) - desk->received_size, 0);
+	struct frame inquiry = { .type = FRAME_INQUIRY };
+	uint32_t user, length;
+
+	if (size < 0 && errno == EAGAIN)
+		return;
+	if (size > 0) {
+		desk->received_size += size;
+		return;
+	}
+	loop_close(desk->loop, &desk->caller);
+	inquiry.payload = reader_of(desk->received, desk->received_size);
+	user = take_u32(&inquiry.payload);
+	length = take_u32(&inquiry.payload);
+	if (length && length == inquiry.payload.size && may_ask(desk, user) &&
+	    !link_is_backed_up(desk->hub))
+		link_forward(desk->hub, &inquiry, NODE_HUB);
+}
+
+static void on_call(void *owner, uint32_t events)
+{
+	struct inquiry_desk *desk = owner;
+	int fd = accept4(desk->listener.fd, NULL, NULL,
+			 SOCK_NONBLOCK | SOCK_CLOEXEC);
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (fd < 0)
+		return;
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
+	    !may_ask(desk, peer.uid)) {
+		close(fd);
+		return;
+	}
+	loop_close(desk->loop, &desk->caller);
+	desk->caller.fd = fd;
+	desk->received_size = 0;
+	loop_watch(desk->loop, &desk->caller, EPOLLIN);
+}
+
+/* Only root can write in the spool folder. */
+static bool listen_in_spool(struct inquiry_desk *desk, const char *path)
+{
+	int fd = desk->listener.fd;
+
+	if (fd < 0 || strlen(path) >= sizeof(desk->address.sun_path) ||
+	    fchmod(fd, S_IRUSR | S_IWUSR))
+		return false;
+	memcpy(desk->address.sun_path, path, strlen(path) + 1);
+	unlink(path);
+	return !bind(fd, (struct sockaddr *)&desk->address,
+		     sizeof(desk->address)) &&
+	       !lchown(path, desk->owner, (gid_t)-1) && !listen(fd, SOMAXCONN);
+}
+
+struct inquiry_desk *
+inquiry_desk_open(struct loop *loop, const struct step *step, struct link *hub)
+{
+	struct inquiry_desk *desk = must_calloc(1, sizeof(*desk));
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	*desk = (struct inquiry_desk){
+		.loop = loop,
+		.owner = step->uid,
+		.hub = hub,
+		.address.sun_family = AF_UNIX,
+		.listener = { .fd = fd, .ready = on_call, .owner = desk },
+		.caller = { .fd = -1, .ready = on_words, .owner = desk },
+	};
+	if (!listen_in_spool(desk, step->inquiry_socket)) {
+		inquiry_desk_close(desk);
+		return NULL;
+	}
+	loop_watch(loop, &desk->listener, EPOLLIN);
+	return desk;
+}
+
+void inquiry_desk_close(struct inquiry_desk *desk)
+{
+	if (!desk)
+		return;
+	if (*desk->address.sun_path)
+		unlink(desk->address.sun_path);
+	loop_close(desk->loop, &desk->listener);
+	loop_close(desk->loop, &desk->caller);
+	free(desk);
+}
+
+/* It follows the program's name, which may itself hold a parenthesis. */
+static char process_state(pid_t pid)
+{
+	char *name = must_format("/proc/%d/stat", pid);
+	FILE *file = fopen(name, "re");
+	char start[64] = "";
+	const char *end_of_name;
+
+	free(name);
+	if (!file)
+		return '?';
+	(void)!fread(start, 1, sizeof(start) - 1, file);
+	fclose(file);
+	end_of_name = strrchr(start, ')');
+	return end_of_name && end_of_name[1] ? end_of_name[2] : '?';
+}
+
+struct blob *describe_tasks(const struct step *step, const struct tasks *tasks,
+			    uint32_t round)
+{
+	const size_t task_size = 4 * sizeof(uint32_t);
+	struct blob *answer = blob_create();
+
+	blob_put_u32(answer, round);
+	for (uint32_t task = 0; task < step->task_count &&
+				answer->size + task_size <= FRAME_PAYLOAD_MAX;
+	     task++) {
+		pid_t pid = tasks_pid(tasks, task);
+		int wait_status;
+		bool exited = tasks_status(tasks, task, &wait_status);
+
+		blob_put_u32(answer, pid);
+		blob_put_u32(answer, exited ? 'X' : process_state(pid));
+		blob_put_u32(answer, exited);
+		blob_put_u32(answer, wait_status);
+	}
+	return answer;
+}
