@@ -13,6 +13,7 @@ SERVER=$PREFIX/libexec/wireup/wireup-server
 teardown() {
 	touch go release
 	on_host n1 nft flush ruleset
+	rm -rf "$WIREUP_SANDBOX/home/alice/.pmix"
 	[[ ! -e replaced ]] || for node in n1 n2; do on_host "$node" umount "$SERVER"; done
 	cluster_teardown
 }
@@ -111,10 +112,10 @@ finish_step() {
 @test "the user can neither steer, read nor trace the server, which inherits nothing" {
 	install -d -o alice -g alice "$WIREUP_SANDBOX/home/alice/.pmix"
 	echo 'ptl=nothing' >"$WIREUP_SANDBOX/home/alice/.pmix/mca-params.conf"
-	PMIX_MCA_ptl=client HWLOC_XMLFILE=/nothing start step srun --mpi=wireup -N2 -n2 --mem=500 \
-		--export=ALL,HOME=/,LD_PRELOAD=libanl.so.1 "$ACTOR" pmix init fence 0:touch=ready await=go finalize
+	# Either setting stops a libpmix that sees it, so the ranks must not.
+	start step srun --mpi=wireup -N2 -n2 --mem=500 --export=ALL,PMIX_MCA_ptl=nothing,LD_PRELOAD=libanl.so.1 \
+		env -u PMIX_MCA_ptl HOME=/ "$ACTOR" pmix init fence 0:touch=ready await=go finalize
 	eventually 10 test -e ready
-	rm -r "$WIREUP_SANDBOX/home/alice/.pmix"
 	local server inside
 	server=$(server_pid n1)
 	inside=$(awk '/^NSpid/ { print $NF }' "/proc/$server/status")

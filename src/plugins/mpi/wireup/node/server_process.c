@@ -165,8 +165,11 @@ static void sweep(const struct step *step)
 	pid_t pid;
 
 	process.fd = run(step, fds, COUNT_OF(fds), &pid);
-	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1)
+	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1) {
 		pidfd_send_signal(process.fd, SIGKILL, NULL, 0);
+		/* Until it is gone, the job's cgroups cannot be removed. */
+		poll(&process, 1, STOP_PATIENCE_MS);
+	}
 	close_if_open(process.fd);
 	close_if_open(fds[SERVER_FD_JOB]);
 }
