@@ -65,6 +65,7 @@ static void stop_sending(struct link *link)
 static void end(struct link *link, const char *why)
 {
 	link_close(link);
+	recvq_clear(&link->incoming);
 	link->setup.ended(link->setup.owner, why);
 }
 
@@ -127,6 +128,7 @@ static void deliver(struct link *link, struct reader input)
 			return;
 		}
 	}
+	recvq_clear(&link->incoming);
 }
 
 static void receive(struct link *link)

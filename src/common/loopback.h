@@ -5,10 +5,23 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+enum caller {
+	CALLER_STRANGER,
+	CALLER_USER,
+	/* The kernel does not tell, and errno says why. */
+	CALLER_UNKNOWN,
+};
+
 /*
  * Whether `user` opened the peer of an accepted IPv4 connection. False also
  * when the peer has closed it, since the kernel then forgets its owner.
  */
 bool loopback_peer_is(int fd, uid_t user);
+/*
+ * Whether `user` is calling a non-blocking listener, found without accepting:
+ * the call stays queued for whoever serves it. If only strangers are calling,
+ * hangs up on them.
+ */
+enum caller loopback_screen_callers(int listener, uid_t user);
 
 #endif

@@ -53,6 +53,7 @@ enum frame_type {
 	FRAME_ANNOUNCE,	 /* the port that the sender listens on */
 	FRAME_LOOKUP,	 /* asks where `node` listens */
 	FRAME_SIGNALLED, /* the signal that killed every one of its tasks */
+	FRAME_BAD_EXIT,	 /* a report of its first task that failed */
 	FRAME_INQUIRY,	 /* whom to send a census: see insight.h */
 	FRAME_TASKS,	 /* a census's round, and the plugin's answer */
 
@@ -78,6 +79,8 @@ enum frame_type {
 	FRAME_TASK_EXIT, /* wait status */
 	/* Server to plugin, before it reads anything from a rank. */
 	FRAME_READY,
+	/* Server to plugin: whether any rank is between init and finalize. */
+	FRAME_IN_USE,
 };
 
 /* A message between servers starts with its type. */

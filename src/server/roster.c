@@ -209,6 +209,14 @@ bool roster_is_active(const struct roster *roster, uint32_t task,
 	       STANDING_ACTIVE;
 }
 
+bool roster_has_active(const struct roster *roster)
+{
+	for (uint32_t task = 0; task < roster->count; task++)
+		if (is_active(&roster->entries[task]))
+			return true;
+	return false;
+}
+
 bool roster_is_past(const struct roster *roster, uint32_t task,
 		    enum protocol protocol, uint32_t program)
 {

@@ -46,6 +46,7 @@ enum standing roster_standing(const struct roster *roster, uint32_t task);
 /* Between init and the program's end. */
 bool roster_is_active(const struct roster *roster, uint32_t task,
 		      enum protocol protocol);
+bool roster_has_active(const struct roster *roster);
 /* Whether the task has left that program, or will never start it. */
 bool roster_is_past(const struct roster *roster, uint32_t task,
 		    enum protocol protocol, uint32_t program);

@@ -22,7 +22,7 @@ struct server_private {
 	uint32_t fenced_programs[PROTOCOL_COUNT];
 	enum protocol stalled_protocol;
 	uint32_t traced_fences;
-	bool settled, doomed;
+	bool in_use, settled, doomed;
 };
 
 static void send_frame(void *owner, enum frame_type type, uint32_t node,
@@ -34,8 +34,8 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 }
 
 /* Takes over the caller's reference. */
-static void tell_hub(struct server *server, enum frame_type type,
-		     struct blob *payload)
+static void tell_plugin(struct server *server, enum frame_type type,
+			struct blob *payload)
 {
 	send_frame(server, type, NODE_HUB,
 		   (struct slice){ .blob = payload, .size = payload->size });
@@ -50,7 +50,7 @@ bool server_report(struct server *server, const struct report *report)
 	if (private->doomed && report->cause != CAUSE_ABORT)
 		return false;
 	private->doomed = report->kind == REPORT_FATAL && !server->job->spared;
-	tell_hub(server, FRAME_REPORT, report_encode(report));
+	tell_plugin(server, FRAME_REPORT, report_encode(report));
 	return !private->doomed;
 }
 
@@ -100,6 +100,18 @@ static void settle_if_done(struct server *server)
 	send_frame(server, FRAME_SETTLED, NODE_HUB, (struct slice){ 0 });
 }
 
+static void tell_of_use(struct server *server, bool in_use)
+{
+	struct blob *flag;
+
+	if (in_use == server->private->in_use)
+		return;
+	server->private->in_use = in_use;
+	flag = blob_create();
+	blob_put_u32(flag, in_use);
+	tell_plugin(server, FRAME_IN_USE, flag);
+}
+
 static void review(void *owner)
 {
 	struct server *server = owner;
@@ -108,6 +120,7 @@ static void review(void *owner)
 		if (server->fronts[i].review)
 			server->fronts[i].review(server->fronts[i].owner);
 	server_start_ticking(server);
+	tell_of_use(server, roster_has_active(server->roster));
 	settle_if_done(server);
 }
 
@@ -202,7 +215,7 @@ static void on_stall(void *owner)
 
 	blob_put_u32(which, protocol);
 	blob_put_u32(which, server->private->fenced_programs[protocol]);
-	tell_hub(server, FRAME_STALLED, which);
+	tell_plugin(server, FRAME_STALLED, which);
 }
 
 void server_fence_ended(struct server *server, const struct outcome *outcome,
@@ -211,17 +224,18 @@ void server_fence_ended(struct server *server, const struct outcome *outcome,
 	loop_cancel(server->loop, &server->private->stall);
 	if (server->job->tracing && !outcome->failure &&
 	    server->private->traced_fences++ < TRACED_FENCES_MAX)
-		tell_hub(server, FRAME_SPAN,
-			 span_encode(SPAN_FENCE, outcome->id, entered_us));
+		tell_plugin(server, FRAME_SPAN,
+			    span_encode(SPAN_FENCE, outcome->id, entered_us));
 }
 
 static void on_joined(void *owner, uint32_t rank)
 {
 	struct server *server = owner;
 
+	tell_of_use(server, true);
 	if (server->job->tracing)
-		tell_hub(server, FRAME_SPAN,
-			 span_encode(SPAN_INIT, rank, now_us()));
+		tell_plugin(server, FRAME_SPAN,
+			    span_encode(SPAN_INIT, rank, now_us()));
 }
 
 static void answer_census(struct server *server, struct reader question)
@@ -239,7 +253,7 @@ static void answer_census(struct server *server, struct reader question)
 			server->fronts[i].list_waits(server->fronts[i].owner,
 						     &waits);
 	waits_encode(&waits, answer);
-	tell_hub(server, FRAME_RANKS, answer);
+	tell_plugin(server, FRAME_RANKS, answer);
 }
 
 static void lose_rude_node(struct server *server, uint32_t node)

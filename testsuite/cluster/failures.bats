@@ -97,6 +97,13 @@ assert_verdict() {
 	assert_message 'rank 2 on n2 exited with code 127 before it initialized'
 }
 
+@test "with --kill-on-bad-exit it is named, and not a rank that Slurm then kills" {
+	for protocol in "${PROTOCOLS[@]}"; do
+		play --kill-on-bad-exit "${TWO_EACH[@]}" -- "$protocol" 3:sleep=700 3:touch=now 3:exit=126 init sleep=20000
+		assert_verdict 126 n2 'rank 3 on n2 exited with code 126 first, and Slurm then ended the step$'
+	done
+}
+
 @test "a get from a rank that exited before init ends the step, near or far" {
 	play -N1 -n2 -- pmix 1:exit=5 init touch=now get=a@1
 	assert_verdict 5 n1 'rank 1 on n1 exited with code 5 before it initialized'
@@ -114,7 +121,7 @@ assert_verdict() {
 			finalize say=done
 		assert_status 3
 		refute_contains wireup:
-		assert_matches done 5
+		assert_matches 'done' 5
 	done
 }
 

@@ -66,7 +66,22 @@ assert_no_rank_runs_alone() {
 	hold_ports login 61000 61001
 	assert_plain_step_runs
 	assert_pmi_steps_fail "srun's host has no free port among ports 61000-61005"
+	assert_matches wireup: 1
 	assert_no_rank_runs_alone
+}
+
+@test "a step with --container gets no secret, which Slurm would write to a file" {
+	export SLURM_CONTAINER=$PWD
+	assert_plain_step_runs
+	assert_pmi_steps_fail 'srun --container is not supported'
+}
+
+@test "a server that cannot make its folder" {
+	on_host n2 mount -t tmpfs -o ro none /tmp
+	play -N2 -n2 -- pmix init fence say=ran finalize
+	on_host n2 umount /tmp
+	assert_status 1
+	assert_message 'wireup-server on n2 has died: .*cannot make /tmp/'
 }
 
 @test "a server that cannot be run" {

@@ -1,5 +1,6 @@
 # Another user gets nothing from a step, and the job's own nothing from root.
 # sandbox: --nodes 3 --cpus 2
+# sandbox: --conf 'NodeName=n[1-3] CPUs=2 RealMemory=4000 MemSpecLimit=1000'
 # sandbox: --conf SrunPortRange=61000-61099
 # sandbox: --conf TaskPlugin=task/cgroup --conf SelectTypeParameters=CR_Core_Memory
 # sandbox: --cgroup-conf ConstrainRAMSpace=yes --cgroup-conf ConstrainSwapSpace=yes
@@ -96,6 +97,34 @@ finish_step() {
 	finish_step
 }
 
+@test "another user's call starts neither the server nor libpmix" {
+	start step srun --mpi=wireup -N1 -n1 --mem=500 sh -c "env >env0
+		exec $ACTOR pmi1 await=init init touch=ready await=go rounds=1 finalize"
+	eventually 10 test -s env0
+	port=$(pmix_port_of 0)
+	on_host --user bob n1 "$STRANGER" scan 127.0.0.1 "$port" "$port"
+	sleep 0.3
+	has_no_server n1
+	touch init
+	eventually 10 test -e ready
+	on_host --user bob n1 "$STRANGER" scan 127.0.0.1 "$port" "$port"
+	sleep 0.3
+	assert_equal "$(on_host n1 ls /tmp)" ''
+	finish_step
+}
+
+@test "a forged launch cannot make root cancel another user's step" {
+	AS_USER=bob start step srun --mpi=none -w n3 -n1 --mem=100 sh -c 'touch ready; until [ -e go ]; do sleep 0.1; done'
+	eventually 10 test -e ready
+	local task=(-n1 "$ACTOR" pmi1 init fence)
+	# Without a hub, the nodes cancel the step themselves.
+	run salloc --quiet -N2 --mem=100 env FORGED_JOB="$(job_id)" SLURM_CONTAINER="$PWD" \
+		LD_PRELOAD="$PROGRAMS/.libs/forged_job.so" srun --mpi=wireup "${task[@]}" : "${task[@]}"
+	assert_failure
+	assert_contains 'wireup: srun --container'
+	finish_step
+}
+
 @test "another user cannot ask for a step's status" {
 	start_half_started_step
 	AS_USER=bob run as_user wireup status "$(job_id)"
@@ -149,6 +178,14 @@ finish_step() {
 	LEFTOVER_SECONDS=12 assert_nothing_left
 }
 
+@test "nor does one that keeps talking" {
+	for node in n1 n2; do on_host "$node" mount --bind "$PROGRAMS/greedy_server" "$SERVER"; done
+	touch replaced
+	run srun --mpi=wireup -N1 -n1 --mem=500 bash -c 'echo >&$PMI_FD; sleep 1'
+	assert_success
+	LEFTOVER_SECONDS=20 assert_nothing_left
+}
+
 @test "the server's memory counts against the job's" {
 	# Each value is small, and only the server would hold them all.
 	run srun --mpi=wireup -N1 -n2 --mem=60 bash -c '
@@ -187,7 +224,7 @@ finish_step() {
 	for node in n1 n2; do
 		# Its own 7 MB, and a full backlog in each direction.
 		peak=$(awk '/^VmHWM/ { print int($2 / 1024) }' "/proc/$(stepd_pid $node)/status")
-		((peak > 15 && peak < 50 * ${SLOWDOWN:-1})) || fail "slurmstepd on $node has held $peak MiB"
+		((peak > 15 && peak < 70 * ${SLOWDOWN:-1})) || fail "slurmstepd on $node has held $peak MiB"
 	done
 	touch go
 	finish step

@@ -25,7 +25,7 @@ same_as_none() {
 	assert_quiet_success
 	run sbatch --wait --quiet -N3 -n5 -o out --wrap "srun $ACTOR pmi2 ${EXCHANGE[*]} say=done"
 	assert_quiet_success
-	assert_equal "$(grep -c done out)" 5
+	assert_equal "$(grep -c 'done' out)" 5
 }
 
 @test "salloc's shell on a node gets no secret, and can run steps" {

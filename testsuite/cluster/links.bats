@@ -4,6 +4,11 @@
 
 load wireup
 
+teardown() {
+	for node in n{2..17}; do ip -n switch link set "$node" up; done
+	cluster_teardown
+}
+
 # sockets NODE SS_OPTION...: those of its slurmstepd.
 sockets() {
 	on_host "$1" ss --no-header --numeric --tcp --processes "${@:2}" | grep slurmstepd || true
@@ -48,7 +53,7 @@ links_between() {
 
 @test "nodes that all dial each other at once end with one link a pair" {
 	play_aside step -N6 -n6 -- pmix init size=100000 put=a barrier get=a barrier 0:touch=done await=go finalize
-	eventually 20 test -e done
+	eventually 20 test -e ./done
 	for node in n{1..6}; do
 		# The five others, and srun's output and hub.
 		assert_equal "$(sockets "$node" state established | wc -l)" 7
@@ -71,4 +76,18 @@ links_between() {
 	touch go
 	finish step
 	assert_quiet_success
+}
+
+@test "data that waits for many silent nodes does not hold up an abort" {
+	LIMIT=60 play_aside step -N17 -n17 -- pmix init barrier size=300000 put=a 0:touch=ready 0:await=go \
+		1-16:fence 0:start 0:sleep=1000 0:touch=now 0:abort=5
+	eventually 20 test -e ready
+	sleep 2
+	for node in n{2..17}; do ip -n switch link set "$node" down; done
+	touch go
+	eventually 5 grep -q 'wireup: rank 0 on n1 aborted' step.out
+	assert_within 1000 now
+	for node in n{2..17}; do ip -n switch link set "$node" up; done
+	finish step
+	assert_status 5
 }

@@ -1,3 +1,4 @@
+check_LTLIBRARIES =
 include testsuite/cluster/programs/local.mk
 
 EXTRA_DIST += testsuite/cluster/harness testsuite/cluster/mpi
@@ -9,7 +10,7 @@ list-tests:
 .PHONY: check-programs list-tests
 
 # The plugin as another release would build it.
-check_LTLIBRARIES = %D%/other_version.la
+check_LTLIBRARIES += %D%/other_version.la
 %C%_other_version_la_SOURCES = $(mpi_wireup_la_SOURCES) $(net_sources) \
 	$(common_sources)
 %C%_other_version_la_CPPFLAGS = $(mpi_wireup_la_CPPFLAGS) -DWIRE_VERSION=2

@@ -59,14 +59,16 @@ has_spoken() {
 @test "a dead server ends no job that is done with it" {
 	for protocol in "${PROTOCOLS[@]}"; do
 		rm -f ready* go
-		play_aside step -N2 -n2 -- "$protocol" init rounds=1 finalize 0:touch=ready0 1:touch=ready1 await=go
+		play_aside step -N2 -n2 -- "$protocol" init rounds=1 finalize 0:touch=ready0 1:touch=ready1 await=go \
+			1:exit=3 sleep=500 say=on
 		eventually 10 test -e ready0 -a -e ready1
 		kill -KILL "$(server_pid n2)"
 		sleep 1
 		touch go
 		finish step
-		assert_success
-		assert_output 'wireup: wireup-server on n2 has died'
+		assert_status 3
+		assert_message 'wireup-server on n2 has died$'
+		assert_contains '0: on'
 	done
 }
 

@@ -82,6 +82,7 @@ assert_within() {
 # assert_logged NODE REGEX: one line, since the test began, and on no other node.
 assert_logged() {
 	local size log
+	# shellcheck disable=SC2034 # for the assertions
 	output=$(while read -r size log; do
 		[[ $log == total ]] ||
 			tail -c +$((size + 1)) "$log" | sed -n "s/.*wireup: /$(basename "${log%/*}"): /p"

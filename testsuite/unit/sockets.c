@@ -55,16 +55,6 @@ struct sockaddr_storage loopback_address(void)
 	return address;
 }
 
-int listen_on_loopback(struct sockaddr_storage *address)
-{
-	int fd;
-
-	*address = loopback_address();
-	fd = listen_in_range(address, (struct port_range){ 0 });
-	EXPECT(fd >= 0);
-	return fd;
-}
-
 int refuse_on_loopback(struct sockaddr_storage *address)
 {
 	int fd = socket(AF_INET, SOCK_STREAM, 0);

@@ -19,7 +19,6 @@ void run_a_loop(void);
 void run_until_quiet(void);
 
 struct sockaddr_storage loopback_address(void);
-int listen_on_loopback(struct sockaddr_storage *address);
 /* Holds a port on which every connection is refused. */
 int refuse_on_loopback(struct sockaddr_storage *address);
 /* A non-blocking socket, whose connection may still be under way. */

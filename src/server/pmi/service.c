@@ -457,11 +457,12 @@ void pmi_ring(struct pmi_service *service, const struct pmi_caller *caller,
 static void destroy_program(struct pmi_service *service,
 			    struct program *program)
 {
+	struct barrier *barrier, *later;
 	struct waiter *waiter, *next;
 
 	LL_DELETE(service->programs, program);
-	while (program->barriers)
-		destroy_barrier(program->barriers);
+	LL_FOREACH_SAFE(program->barriers, barrier, later)
+		destroy_barrier(barrier);
 	LL_FOREACH_SAFE(program->attribute_waiters, waiter, next)
 		free_waiter(waiter);
 	for (uint32_t task = 0; task < service->server->own->rank_count; task++)

@@ -119,15 +119,32 @@ static void on_greeting(void *owner, uint32_t events)
 		drop(connection->gate, connection);
 }
 
+/*
+ * The rank's call stays queued meanwhile. Should the server die here, the
+ * plugin finds it waiting, whereas a rank that was hung up on runs on alone.
+ */
+static bool take_first_call(struct gate *gate)
+{
+	enum caller caller =
+		loopback_screen_callers(gate->listener.fd, getuid());
+
+	if (caller == CALLER_UNKNOWN)
+		err(EXIT_FAILURE,
+		    "the kernel's tcp_diag does not say who calls");
+	gate->called = caller == CALLER_USER;
+	if (gate->called)
+		gate->setup.first_call(gate->setup.owner);
+	return gate->called;
+}
+
 static void on_call(void *owner, uint32_t events)
 {
 	struct gate *gate = owner;
 	struct connection *connection;
 	int fd;
 
-	if (!gate->called)
-		gate->setup.first_call(gate->setup.owner);
-	gate->called = true;
+	if (!gate->called && !take_first_call(gate))
+		return;
 	fd = accept4(gate->listener.fd, NULL, NULL, SOCK_CLOEXEC);
 	if (fd < 0 && errno == EMFILE)
 		err(EXIT_FAILURE, "cannot accept a rank's connection");

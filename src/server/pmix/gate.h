@@ -13,7 +13,7 @@ struct gate;
 struct gate_setup {
 	struct server *server;
 	void *owner;
-	/* Once, before the first connection is accepted. */
+	/* Once, before the user's first connection is accepted. */
 	void (*first_call)(void *owner);
 	/* False holds the connection, until gate_reconsider(). */
 	bool (*admit)(void *owner, uint32_t task);

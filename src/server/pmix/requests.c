@@ -202,6 +202,8 @@ bool requests_tick(struct requests *requests)
 
 void requests_cancel_all(struct requests *requests)
 {
-	while (requests->waiting)
-		fail(requests, requests->waiting, PMIX_ERR_UNREACH);
+	struct request *request, *next;
+
+	HASH_ITER(hh, requests->waiting, request, next)
+		fail(requests, request, PMIX_ERR_UNREACH);
 }

@@ -1,6 +1,7 @@
 /*
  * Takes wireup-server's place on two nodes, as one that the job's user had
  * taken over would: it sends the other node all that it can, and reads nothing.
+ * In a step of one node, it talks to the hub.
  */
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -25,8 +26,11 @@ int main(void)
 			uint32_t length =
 				count++ % 1000 ? 0 : FRAME_PAYLOAD_MAX;
 
-			frame_write_header(frame, FRAME_CHUNK, !job.node,
-					   length);
+			frame_write_header(frame,
+					   job.layout.node_count > 1
+						   ? FRAME_CHUNK
+						   : FRAME_SPAN,
+					   !job.node, length);
 			size = FRAME_HEADER_SIZE + length;
 			sent = 0;
 		}

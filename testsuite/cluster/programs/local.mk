@@ -13,3 +13,6 @@ check_PROGRAMS += %D%/stranger
 
 check_PROGRAMS += %D%/greedy_server
 %C%_greedy_server_LDADD = libcommon.la
+
+check_LTLIBRARIES += %D%/forged_job.la
+%C%_forged_job_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)

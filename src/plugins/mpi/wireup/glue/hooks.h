@@ -7,7 +7,8 @@
 #pragma GCC visibility push(default)
 
 extern const char plugin_name[];
-extern const char plugin_type[];
+/* Slurm's log.h declares it too, but does not export it. */
+extern const char plugin_type[]; /* NOLINT(readability-redundant-declaration) */
 extern const uint32_t plugin_id;
 extern const uint32_t plugin_version;
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/number.h"
+#include "net/ports.h"
 
 /* An array of them. */
 static struct blob *list_sockets(void)
@@ -36,14 +37,24 @@ struct rankset output_list_other_fds(void)
 	return set;
 }
 
-bool output_is_unread(const struct rankset *other_fds)
+static uint16_t port_of(int fd)
+{
+	struct sockaddr_storage address = { 0 };
+	socklen_t size = sizeof(address);
+
+	getsockname(fd, (struct sockaddr *)&address, &size);
+	return address_port(&address);
+}
+
+bool output_is_unread(const struct rankset *other_fds, uint16_t hub_port)
 {
 	struct blob *list = list_sockets();
 	const uint32_t *fds = (const uint32_t *)list->data;
 	int unread = 0;
 
 	for (size_t i = 0; i < list->size / sizeof(*fds) && !unread; i++)
-		if (!rankset_has(other_fds, fds[i]))
+		if (!rankset_has(other_fds, fds[i]) &&
+		    port_of((int)fds[i]) != hub_port)
 			ioctl((int)fds[i], FIONREAD, &unread);
 	blob_drop(list);
 	return unread;

@@ -9,6 +9,7 @@
 
 /* Before srun opens its sockets: the descriptors that cannot be those. */
 struct rankset output_list_other_fds(void);
-bool output_is_unread(const struct rankset *other_fds);
+/* Anyone can send to the hub's port, so that does not count. */
+bool output_is_unread(const struct rankset *other_fds, uint16_t hub_port);
 
 #endif

@@ -80,7 +80,7 @@ static bool has_unread_output(void *owner)
 {
 	const struct launched_step *step = owner;
 
-	return output_is_unread(&step->other_fds);
+	return output_is_unread(&step->other_fds, step->ticket.hub_port);
 }
 
 static void cancel_step(void *owner)
@@ -149,6 +149,11 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	};
 	int fd;
 
+	/* slurmstepd would write the ticket into the container's config.json.
+	 */
+	errno = TICKET_WITHHELD;
+	if (getenv("SLURM_CONTAINER"))
+		return false;
 	step->worker = worker_create(on_stop, step);
 	if (!step->worker)
 		return false;

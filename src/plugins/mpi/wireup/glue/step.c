@@ -6,6 +6,11 @@
 #include "common/insight.h"
 #include "glue/hosts.h"
 
+enum {
+	/* The layout is srun's word, and each node costs root some memory. */
+	NODES_MAX = 65536
+};
+
 struct slurm_view {
 	const stepd_step_rec_t *record;
 	struct hosts hosts;
@@ -49,7 +54,8 @@ static bool find_own_node(struct step *step, uint32_t first_rank)
 
 	step->node_count = hosts->node_count;
 	step->rank_count = hosts->rank_count;
-	if (hostlist_count(hosts->names) != (int)hosts->node_count)
+	if (hosts->node_count > NODES_MAX ||
+	    hostlist_count(hosts->names) != (int)hosts->node_count)
 		return false;
 	for (uint32_t node = 0; node < hosts->node_count; node++) {
 		if (hosts->task_counts[node] == step->task_count &&
@@ -102,7 +108,8 @@ struct step *step_create(const void *slurm_record, char **env)
 		error("wireup: the launch did not come from srun's wireup plugin");
 	} else if (!step->task_count ||
 		   !find_own_node(step, read_layout(step, record))) {
-		error("wireup: this node's tasks are not in the step's layout");
+		error("wireup: the step's layout lacks this node's tasks, or has over %d nodes",
+		      NODES_MAX);
 	} else {
 		step->spared =
 			step->rank_count == 1 || (record->flags & LAUNCH_PTY);
@@ -197,7 +204,8 @@ bool step_task_status(const struct step *step, uint32_t task, int *wait_status)
 	if (!PEEK(task_record(step, task)->exited))
 		return false;
 	*wait_status = PEEK(task_record(step, task)->estatus);
-	return true;
+	/* It is written second. */
+	return *wait_status != -1;
 }
 
 bool step_was_cancelled(const struct step *step)
@@ -236,7 +244,9 @@ void step_kill_tasks(const struct step *step)
 
 void step_cancel(const struct step *step)
 {
-	slurm_kill_job_step(step->job_id, step->step_id, SIGKILL);
+	/* Only this id is in the credential: a heterogeneous job's is not. */
+	slurm_kill_job_step(step->slurm->record->step_id.job_id, step->step_id,
+			    SIGKILL);
 }
 
 void log_for_admin(const char *text)

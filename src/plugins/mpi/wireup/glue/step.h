@@ -54,7 +54,7 @@ bool step_was_cancelled(const struct step *step);
 int step_signal_descendants(const struct step *step, int signal);
 /* Kills the tasks and all else. */
 void step_kill_tasks(const struct step *step);
-/* Has slurmctld kill the whole step. Blocks. */
+/* Has slurmctld kill the step, or this component of it. Blocks. */
 void step_cancel(const struct step *step);
 
 /* One line in slurmd's log. */

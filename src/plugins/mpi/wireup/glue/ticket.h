@@ -5,7 +5,14 @@
 #ifndef WIREUP_TICKET_H
 #define WIREUP_TICKET_H
 
+#include <errno.h>
+
 #include "common/wire.h"
+
+enum {
+	/* In place of an errno: the secret would not stay secret. */
+	TICKET_WITHHELD = ENOTSUP
+};
 
 struct ticket {
 	/* 0 when the hub could not start, with the cause as an errno. */

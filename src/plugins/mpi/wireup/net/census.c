@@ -247,8 +247,10 @@ struct census *census_create(const struct census_setup *setup)
 
 void census_destroy(struct census *census)
 {
-	while (census->callers)
-		remove_caller(census->callers);
+	struct caller *caller, *next;
+
+	DL_FOREACH_SAFE(census->callers, caller, next)
+		remove_caller(caller);
 	drop_answers(census);
 	loop_cancel(census->setup.loop, &census->deadline);
 	free(census);

@@ -223,6 +223,11 @@ static void on_frame(void *owner, const struct frame *frame)
 		if (report_decode(payload, &report))
 			judge_hear(hub->judge, node_of(sender), &report);
 		break;
+	case FRAME_BAD_EXIT:
+		if (report_decode(payload, &report))
+			judge_note_bad_exit(hub->judge, node_of(sender),
+					    &report);
+		break;
 	case FRAME_GONE:
 		if (!sender->farewell && report_decode(payload, &report))
 			part(sender, PRESENCE_WITHDRAWN, &report);

@@ -1,5 +1,6 @@
 #include "net/judge.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,8 @@ enum {
 	SUSPECT_PATIENCE_MS = 600,
 	/* For a signal that was sent to the whole step to reach all of it. */
 	SIGNAL_PATIENCE_MS = 400,
+	/* For srun --kill-on-bad-exit to have answered one. */
+	BAD_EXIT_ECHO_MS = 3000,
 };
 
 struct judge {
@@ -21,6 +24,9 @@ struct judge {
 	struct report first;
 	uint32_t reporter;
 	struct timer patience;
+	/* The first task that failed, whether or not that ended the step. */
+	struct report bad_exit;
+	uint64_t bad_exit_at;
 };
 
 static void decide(void *owner)
@@ -76,6 +82,15 @@ static uint32_t patience_for(const struct judge *judge,
 	return report->cause == CAUSE_SIGNAL ? SIGNAL_PATIENCE_MS : 0;
 }
 
+static bool is_echo_of_bad_exit(const struct judge *judge,
+				const struct report *report)
+{
+	return report->cause == CAUSE_SIGNAL &&
+	       report->exit_code == 128 + SIGTERM && judge->bad_exit_at &&
+	       judge->bad_exit.exit_code != report->exit_code &&
+	       now_ms() - judge->bad_exit_at < BAD_EXIT_ECHO_MS;
+}
+
 static void hear_failure(struct judge *judge, uint32_t node,
 			 const struct report *report)
 {
@@ -84,7 +99,8 @@ static void hear_failure(struct judge *judge, uint32_t node,
 	if (timer_is_running(&judge->patience) &&
 	    !supersedes(judge, node, report))
 		return;
-	judge->first = *report;
+	judge->first =
+		is_echo_of_bad_exit(judge, report) ? judge->bad_exit : *report;
 	judge->reporter = node;
 	if (patience)
 		loop_after(judge->setup.loop, &judge->patience, patience);
@@ -117,6 +133,16 @@ void judge_hear(struct judge *judge, uint32_t node, const struct report *report)
 		hear_failure(judge, node, report);
 	else if (!timer_is_running(&judge->patience) && is_news(judge, report))
 		judge->setup.tell_user(judge->setup.owner, report->text);
+}
+
+void judge_note_bad_exit(struct judge *judge, uint32_t node,
+			 const struct report *exit)
+{
+	if (judge->bad_exit_at)
+		return;
+	judge->bad_exit = *exit;
+	judge->bad_exit.culprit = node;
+	judge->bad_exit_at = now_ms();
 }
 
 void judge_finish(struct judge *judge)

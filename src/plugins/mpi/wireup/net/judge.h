@@ -24,6 +24,9 @@ void judge_destroy(struct judge *judge);
 
 void judge_hear(struct judge *judge, uint32_t node,
 		const struct report *report);
+/* A task has failed, which need not end the step. */
+void judge_note_bad_exit(struct judge *judge, uint32_t node,
+			 const struct report *exit);
 /* All tasks have exited, and every report is in. */
 void judge_finish(struct judge *judge);
 /* The report that ended the step, or NULL. */

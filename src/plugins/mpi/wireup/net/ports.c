@@ -27,6 +27,13 @@ bool port_range_parse(const char *text, struct port_range *range)
 	return true;
 }
 
+char *port_range_describe(struct port_range srun_ports)
+{
+	if (!srun_ports.low)
+		return must_strdup("all ports (SrunPortRange is not set)");
+	return must_format("ports %u-%u", srun_ports.low, srun_ports.high);
+}
+
 struct port_range port_range_for_ranks(struct port_range srun_ports)
 {
 	int size = srun_ports.high - srun_ports.low + 1;
@@ -103,6 +110,14 @@ int listen_in_range(struct sockaddr_storage *address, struct port_range range)
 			break;
 	}
 	return fd;
+}
+
+int listen_on_loopback(struct sockaddr_storage *address)
+{
+	*address = (struct sockaddr_storage){ .ss_family = AF_INET };
+	((struct sockaddr_in *)address)->sin_addr.s_addr =
+		htonl(INADDR_LOOPBACK);
+	return listen_in_range(address, (struct port_range){ 0 });
 }
 
 bool ports_are_free(struct sockaddr_storage address, struct port_range range,

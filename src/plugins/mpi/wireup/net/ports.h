@@ -13,6 +13,8 @@ struct port_range {
 
 /* Reads "LOW-HIGH". */
 bool port_range_parse(const char *text, struct port_range *range);
+/* SrunPortRange, in words for a message. The caller frees them. */
+char *port_range_describe(struct port_range srun_ports);
 /* The part of SrunPortRange for ranks: the rest stays free for sruns. */
 struct port_range port_range_for_ranks(struct port_range srun_ports);
 
@@ -21,6 +23,8 @@ struct port_range port_range_for_ranks(struct port_range srun_ports);
  * sets that port in `address`. Fails with EADDRINUSE when none is free.
  */
 int listen_in_range(struct sockaddr_storage *address, struct port_range range);
+/* The same for any port on IPv4's loopback address. */
+int listen_on_loopback(struct sockaddr_storage *address);
 /* Whether `count` ports of the range are free just now. */
 bool ports_are_free(struct sockaddr_storage address, struct port_range range,
 		    uint32_t count);

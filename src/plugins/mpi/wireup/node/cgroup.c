@@ -50,7 +50,7 @@ static void join(const char *folder, pid_t pid)
 	free(file);
 }
 
-/* A line of /proc/self/cgroup is "ID:CONTROLLER,...:PATH". */
+/* A line of /proc/PID/cgroup is "ID:CONTROLLER,...:PATH". */
 static struct cgroup_move *move_in_hierarchy(char *line, pid_t pid)
 {
 	char *step = strstr(line, "/step_");
@@ -80,23 +80,19 @@ static struct cgroup_move *move_in_hierarchy(char *line, pid_t pid)
 	return move;
 }
 
-struct cgroup_move *cgroup_move_to_job(pid_t pid)
+struct cgroup_move *cgroup_move_to_job(pid_t pid, const char *task_cgroups)
 {
-	FILE *own = fopen("/proc/self/cgroup", "re");
+	char *lines = must_strdup(task_cgroups);
 	struct cgroup_move *moves = NULL;
-	char *line = NULL;
-	size_t size = 0;
 
-	if (!own)
-		return NULL;
-	while (getline(&line, &size, own) > 0) {
-		struct cgroup_move *move = move_in_hierarchy(line, pid);
+	for (char *rest = lines; rest;) {
+		struct cgroup_move *move =
+			move_in_hierarchy(strsep(&rest, "\n"), pid);
 
 		if (move)
 			LL_PREPEND(moves, move);
 	}
-	free(line);
-	fclose(own);
+	free(lines);
 	return moves;
 }
 

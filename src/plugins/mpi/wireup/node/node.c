@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/insight.h"
 #include "common/loopback.h"
+#include "common/tree.h"
 #include "glue/worker.h"
 #include "net/mesh.h"
 #include "node/inquiry.h"
@@ -15,8 +14,10 @@
 #include "node/verdict.h"
 
 enum {
-	/* For each direction, whatever the server or a peer sends. */
-	BACKLOG_LIMIT = 8 * WINDOW_SIZE,
+	/* What waits in slurmstepd, whatever the server or a peer sends. */
+	TO_SERVER_LIMIT = 8 * WINDOW_SIZE,
+	/* Half is more than a tree's worth: silent nodes hold up no report. */
+	TO_MESH_LIMIT = 2 * (TREE_WIDTH + 2) * WINDOW_SIZE,
 	LEAVE_PATIENCE_MS = 2000,
 	SETTLE_PATIENCE_MS = 2000,
 	BLAME_WAIT_MS = 10000,
@@ -51,15 +52,16 @@ struct node {
 	struct verdict *verdict;
 	struct inquiry_desk *desk;
 	struct backlog to_server, to_mesh;
+	/* Its port must be in the tasks' environment before there is a server.
+	 */
 	struct watch pmix_listener;
-	uint16_t pmix_port;
-	/* A rank's connection that a faulty node has accepted, or -1. */
-	int held_caller;
+	struct sockaddr_storage pmix_address;
 	char *port_range_text;
 
 	uint64_t started_at, woken_at, task_failed_ms;
 	struct report fault;
-	bool server_was_ready, server_is_settled;
+	bool server_was_ready, server_is_in_use;
+	bool server_is_settled, had_last_chance;
 	bool hub_is_lost, has_left, slurm_is_done;
 	/* Ends the lingering, and then the leaving. */
 	struct timer deadline;
@@ -184,6 +186,9 @@ static struct report cannot_listen(const struct node *node, const char *who,
 			REPORT_FATAL, 1,
 			"%s has no free port among %s: run fewer steps at once, or widen SrunPortRange",
 			who, node->port_range_text);
+	if (cause == TICKET_WITHHELD)
+		return report_make(REPORT_FATAL, 1,
+				   "srun --container is not supported");
 	return report_make(REPORT_FATAL, 1, "%s cannot listen: %s", who,
 			   strerror(cause));
 }
@@ -212,7 +217,7 @@ static void wake(struct node *node)
 		start_server(node);
 }
 
-static void on_rank_spoke(void *owner, uint32_t task)
+static void on_rank_spoke(void *owner)
 {
 	struct node *node = owner;
 
@@ -222,28 +227,14 @@ static void on_rank_spoke(void *owner, uint32_t task)
 		wake(node);
 }
 
+/* Any user can call, and only the job's own may have an effect. */
 static void on_pmix_call(void *owner, uint32_t events)
 {
 	struct node *node = owner;
-	int fd;
 
-	if (node->state != NODE_FAULTY) {
-		wake(node);
-		return;
-	}
-	/* Any user can call, and only the job's own may end the step. */
-	fd = accept4(node->pmix_listener.fd, NULL, NULL, SOCK_CLOEXEC);
-	if (fd < 0)
-		return;
-	if (!loopback_peer_is(fd, node->step->uid)) {
-		close(fd);
-		return;
-	}
-	fail_for_fault(node);
-	if (node->step->spared)
-		close(fd);
-	else
-		node->held_caller = fd;
+	if (loopback_screen_callers(node->pmix_listener.fd, node->step->uid) !=
+	    CALLER_STRANGER)
+		on_rank_spoke(node);
 }
 
 static void on_all_present(void *owner)
@@ -270,8 +261,9 @@ static void stop_server_if_unneeded(struct node *node)
 		return;
 	if (node->server_is_settled)
 		stop_server(node);
-	else
+	else if (!node->had_last_chance)
 		loop_after(node->loop, &node->deadline, SETTLE_PATIENCE_MS);
+	node->had_last_chance = true;
 }
 
 static void on_deadline(void *owner)
@@ -286,23 +278,13 @@ static void on_deadline(void *owner)
 		on_left(node);
 }
 
-static void tell_of_common_signal(struct node *node)
-{
-	int first, other;
-
-	tasks_status(node->tasks, 0, &first);
-	for (uint32_t task = 0; task < node->step->task_count; task++)
-		if (tasks_status(node->tasks, task, &other) &&
-		    (!WIFSIGNALED(other) || WTERMSIG(other) != WTERMSIG(first)))
-			return;
-	if (node->mesh)
-		link_send_u32(mesh_hub_link(node->mesh), FRAME_SIGNALLED,
-			      NODE_HUB, WTERMSIG(first));
-}
-
 static void on_last_task_exited(struct node *node)
 {
-	tell_of_common_signal(node);
+	int signal = tasks_common_signal(node->tasks);
+
+	if (signal && node->mesh)
+		link_send_u32(mesh_hub_link(node->mesh), FRAME_SIGNALLED,
+			      NODE_HUB, signal);
 	if (node->state == NODE_SERVING) {
 		loop_after(node->loop, &node->deadline,
 			   node->step->settings.linger_s * 1000);
@@ -314,6 +296,18 @@ static void on_last_task_exited(struct node *node)
 	}
 }
 
+static void note_bad_exit(struct node *node, uint32_t task, int wait_status)
+{
+	const struct step *step = node->step;
+	struct report exit =
+		report_exit(step->ranks[task], step->node_name, wait_status,
+			    "first, and Slurm then ended the step");
+
+	if (!node->task_failed_ms)
+		tell_hub(node, FRAME_BAD_EXIT, report_encode(&exit));
+	node->task_failed_ms = now_ms();
+}
+
 static void on_task_exited(void *owner, uint32_t task, int wait_status)
 {
 	struct node *node = owner;
@@ -321,9 +315,9 @@ static void on_task_exited(void *owner, uint32_t task, int wait_status)
 	link_send_u32(server_process_link(node->server), FRAME_TASK_EXIT, task,
 		      wait_status);
 	if (wait_status)
-		node->task_failed_ms = now_ms();
+		note_bad_exit(node, task, wait_status);
 	/* With its server dead, nobody else would end the step after it. */
-	if (node->state == NODE_FAULTY && node->server_was_ready && wait_status)
+	if (node->state == NODE_FAULTY && node->server_is_in_use && wait_status)
 		verdict_report(node->verdict, &node->fault);
 	if (tasks_have_exited(node->tasks))
 		on_last_task_exited(node);
@@ -333,6 +327,7 @@ static void on_task_exited(void *owner, uint32_t task, int wait_status)
 static void on_server_frame(void *owner, const struct frame *frame)
 {
 	struct node *node = owner;
+	struct reader payload = frame->payload;
 	struct report report;
 
 	if (frame_is_between_servers(frame->type)) {
@@ -340,12 +335,14 @@ static void on_server_frame(void *owner, const struct frame *frame)
 		    frame->node != node->step->node)
 			mesh_send(node->mesh, frame);
 	} else if (frame->type == FRAME_REPORT) {
-		if (report_decode(frame->payload, &report))
+		if (report_decode(payload, &report))
 			verdict_report(node->verdict, &report);
 	} else if (frame->type == FRAME_READY) {
 		node->server_was_ready = true;
 		tasks_close_channels(node->tasks);
 		trace(node, SPAN_SERVER_START, node->woken_at);
+	} else if (frame->type == FRAME_IN_USE) {
+		node->server_is_in_use = take_u32(&payload);
 	} else if (frame->type >= FRAME_SETTLED && frame->type <= FRAME_SPAN) {
 		node->server_is_settled |= frame->type == FRAME_SETTLED;
 		link_forward(mesh_hub_link(node->mesh), frame, NODE_HUB);
@@ -374,7 +371,8 @@ static void on_server_ended(void *owner, const char *last_words)
 	if (node->server_was_ready) {
 		struct report news = why;
 
-		if (now_ms() - node->task_failed_ms > DEATH_OVERLAP_MS)
+		if (!node->server_is_in_use ||
+		    now_ms() - node->task_failed_ms > DEATH_OVERLAP_MS)
 			news.kind = REPORT_NOTICE;
 		verdict_report(node->verdict, &news);
 	}
@@ -492,19 +490,6 @@ static struct mesh *create_mesh(struct node *node)
 	return mesh_create(&setup);
 }
 
-/* The port must be in the tasks' environment before there is a server. */
-static bool open_pmix_listener(struct node *node)
-{
-	struct sockaddr_storage address = { .ss_family = AF_INET };
-
-	((struct sockaddr_in *)&address)->sin_addr.s_addr =
-		htonl(INADDR_LOOPBACK);
-	node->pmix_listener.fd =
-		listen_in_range(&address, (struct port_range){ 0 });
-	node->pmix_port = address_port(&address);
-	return node->pmix_listener.fd >= 0;
-}
-
 static bool assemble(struct node *node)
 {
 	const struct step *step = node->step;
@@ -517,7 +502,8 @@ static bool assemble(struct node *node)
 		.spoke = on_rank_spoke,
 		.exited = on_task_exited,
 	});
-	if (!node->tasks || !open_pmix_listener(node))
+	node->pmix_listener.fd = listen_on_loopback(&node->pmix_address);
+	if (!node->tasks || node->pmix_listener.fd < 0)
 		return false;
 	node->server = server_process_create(&(struct server_process_setup){
 		.loop = node->loop,
@@ -554,8 +540,6 @@ static void destroy(struct node *node)
 		mesh_destroy(node->mesh);
 	if (node->tasks)
 		tasks_destroy(node->tasks);
-	if (node->held_caller >= 0)
-		close(node->held_caller);
 	loop_close(node->loop, &node->pmix_listener);
 	loop_cancel(node->loop, &node->deadline);
 	worker_destroy(node->worker);
@@ -565,7 +549,6 @@ static void destroy(struct node *node)
 
 struct node *node_start(const struct step *step)
 {
-	struct port_range ports = step->settings.srun_ports;
 	struct node *node = must_calloc(1, sizeof(*node));
 	struct worker *worker = worker_create(on_stop, node);
 
@@ -577,19 +560,12 @@ struct node *node_start(const struct step *step)
 		.step = step,
 		.worker = worker,
 		.loop = worker_loop(worker),
-		.to_server.limit = BACKLOG_LIMIT,
-		.to_mesh.limit = BACKLOG_LIMIT,
-		.pmix_listener = { .fd = -1,
-				   .ready = on_pmix_call,
-				   .owner = node },
-		.held_caller = -1,
+		.to_server.limit = TO_SERVER_LIMIT,
+		.to_mesh.limit = TO_MESH_LIMIT,
+		.pmix_listener = { .ready = on_pmix_call, .owner = node },
 		.started_at = now_us(),
 		.port_range_text =
-			ports.low
-				? must_format("ports %u-%u", ports.low,
-					      ports.high)
-				: must_strdup(
-					  "all ports (SrunPortRange is not set)"),
+			port_range_describe(step->settings.srun_ports),
 		.deadline = { .expired = on_deadline, .owner = node },
 	};
 	if (assemble(node) && worker_start(worker))
@@ -606,7 +582,7 @@ void node_stop(struct node *node)
 
 uint16_t node_pmix_port(const struct node *node)
 {
-	return node->pmix_port;
+	return address_port(&node->pmix_address);
 }
 
 bool node_check_in(const struct node *node, uint32_t task, int channel)

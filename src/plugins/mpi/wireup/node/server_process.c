@@ -212,7 +212,7 @@ bool server_process_start(struct server_process *server,
 		return false;
 	}
 	server->started = true;
-	server->cgroups = cgroup_move_to_job(pid);
+	server->cgroups = cgroup_move_to_job(pid, tasks_cgroups(tasks));
 	link_attach(server->link, link[0]);
 	loop_watch(server->setup.loop, &server->process, EPOLLIN);
 	return true;

@@ -14,11 +14,13 @@ enum {
 	STATUS_RETRY_MS = 1,
 	/* A task can die between its fork and its check-in. */
 	ROLL_CALL_MS = 200,
+	CGROUPS_SIZE_MAX = 8192,
 };
 
 struct check_in {
 	uint32_t task;
 	pid_t pid;
+	char cgroups[CGROUPS_SIZE_MAX];
 };
 
 /* With the task's pidfd and the server's end of its channel. */
@@ -46,6 +48,7 @@ struct tasks {
 	struct watch desk;
 	int desk_door;
 	struct timer roll_call;
+	char *cgroups;
 };
 
 static uint32_t id_of(const struct task *task)
@@ -124,7 +127,7 @@ static void on_channel(void *owner, uint32_t events)
 
 	loop_watch(setup->loop, &task->channel, 0);
 	if (!ioctl(task->channel.fd, FIONREAD, &unread) && unread > 0)
-		setup->spoke(setup->owner, id_of(task));
+		setup->spoke(setup->owner);
 }
 
 static void update_channel_watch(struct task *task)
@@ -147,12 +150,26 @@ static struct cmsghdr *prepare(struct check_in_message *message)
 	return (struct cmsghdr *)message->rights;
 }
 
+/* slurmstepd's own change as it runs, and the task's are gone with it. */
+static void read_own_cgroups(struct check_in *body)
+{
+	int fd = open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	(void)!read(fd, body->cgroups, sizeof(body->cgroups) - 1);
+	close(fd);
+}
+
 bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 {
 	struct check_in_message message = { .body = { task, getpid() } };
 	struct cmsghdr *rights = prepare(&message);
 	int fds[2] = { pidfd_open(getpid(), 0), channel };
 
+	read_own_cgroups(&message.body);
+	message.vector.iov_len -=
+		CGROUPS_SIZE_MAX - strlen(message.body.cgroups);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
 	rights->cmsg_len = CMSG_LEN(sizeof(fds));
@@ -175,6 +192,8 @@ static bool take_check_in(struct tasks *tasks)
 	    rights->cmsg_len != CMSG_LEN(sizeof(fds)))
 		return true;
 	memcpy(fds, CMSG_DATA(rights), sizeof(fds));
+	if (!tasks->cgroups)
+		tasks->cgroups = must_strdup(message.body.cgroups);
 	task = &tasks->each[message.body.task];
 	task->pid = message.body.pid;
 	task->process.fd = fds[0];
@@ -250,6 +269,7 @@ void tasks_destroy(struct tasks *tasks)
 	loop_cancel(loop, &tasks->roll_call);
 	loop_close(loop, &tasks->desk);
 	close(tasks->desk_door);
+	free(tasks->cgroups);
 	free(tasks->each);
 	free(tasks);
 }
@@ -270,6 +290,19 @@ bool tasks_status(const struct tasks *tasks, uint32_t task, int *wait_status)
 	return tasks->each[task].exited;
 }
 
+int tasks_common_signal(const struct tasks *tasks)
+{
+	int signal = WTERMSIG(tasks->each[0].wait_status);
+
+	for (uint32_t task = 0; task < tasks->setup.step->task_count; task++) {
+		int status = tasks->each[task].wait_status;
+
+		if (!WIFSIGNALED(status) || WTERMSIG(status) != signal)
+			return 0;
+	}
+	return signal;
+}
+
 pid_t tasks_pid(const struct tasks *tasks, uint32_t task)
 {
 	return tasks->each[task].pid;
@@ -278,6 +311,11 @@ pid_t tasks_pid(const struct tasks *tasks, uint32_t task)
 int tasks_channel(const struct tasks *tasks, uint32_t task)
 {
 	return tasks->each[task].channel.fd;
+}
+
+const char *tasks_cgroups(const struct tasks *tasks)
+{
+	return tasks->cgroups ? tasks->cgroups : "";
 }
 
 void tasks_signal(const struct tasks *tasks, int signal)

@@ -17,7 +17,7 @@ struct tasks_setup {
 	void *owner;
 	/* All have checked in, or have ended without doing so. */
 	void (*all_present)(void *owner);
-	void (*spoke)(void *owner, uint32_t task);
+	void (*spoke)(void *owner);
 	void (*exited)(void *owner, uint32_t task, int wait_status);
 };
 
@@ -32,9 +32,13 @@ bool tasks_are_present(const struct tasks *tasks);
 bool tasks_have_exited(const struct tasks *tasks);
 /* False while the task runs. */
 bool tasks_status(const struct tasks *tasks, uint32_t task, int *wait_status);
+/* The signal that killed every task, or 0. */
+int tasks_common_signal(const struct tasks *tasks);
 /* 0 and -1 for a task that has not checked in. */
 pid_t tasks_pid(const struct tasks *tasks, uint32_t task);
 int tasks_channel(const struct tasks *tasks, uint32_t task);
+/* The /proc/PID/cgroup with which a task started; empty if none has. */
+const char *tasks_cgroups(const struct tasks *tasks);
 void tasks_signal(const struct tasks *tasks, int signal);
 
 /* While listening, `spoke` is called once for each channel with unread bytes.

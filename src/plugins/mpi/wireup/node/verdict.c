@@ -12,6 +12,8 @@ enum {
 	/* Without a hub: for our message to get out, since a cancel ends
 	 * output. */
 	LONE_GRACE_MS = 300,
+	/* When there never was a hub, one node can speak for all. */
+	FIRST_NODE_LEAD_MS = 1500,
 	/* srun may be stopped, or out of reach. */
 	HUB_PATIENCE_MS = 5000,
 	/* Without a hub, the user's share of slurmd's log. */
@@ -148,10 +150,13 @@ static void tell_of_spared(struct verdict *verdict, struct report failure)
 
 static void wait_for_hub(struct verdict *verdict)
 {
+	const struct step *step = verdict->step;
 	uint32_t patience = verdict->hub ? HUB_PATIENCE_MS : 0;
 
+	if (!step->ticket.hub_port && step->node)
+		patience = FIRST_NODE_LEAD_MS;
 	if (verdict->fatal.cause == CAUSE_CANCEL)
-		patience += verdict->step->settings.cancel_patience_ms;
+		patience += step->settings.cancel_patience_ms;
 	loop_after(verdict->loop, &verdict->hub_deadline, patience);
 }
 
