@@ -1,4 +1,5 @@
-/* An open provider, and endpoints on it that are bound to the caller's queues.
+/*
+ * An open provider, and endpoints on it that are bound to the caller's queues.
  */
 #ifndef WIREUP_API_FABRIC_H
 #define WIREUP_API_FABRIC_H

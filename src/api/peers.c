@@ -304,7 +304,8 @@ static int handle_event(struct peers *peers)
 	uint32_t type;
 	ssize_t size;
 
-	/* After a stale EAGAIN, tcp takes a caller's hang-up for "try again".
+	/*
+	 * After a stale EAGAIN, tcp takes a caller's hang-up for "try again".
 	 */
 	errno = 0;
 	size = fi_eq_read(peers->fabric->eq, &type, &buffer, sizeof(buffer), 0);

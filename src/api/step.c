@@ -36,7 +36,8 @@ struct step {
 	pmix_proc_t self;
 	int size;
 	int fd;
-	/* libpmix caches values, so each handle of a process has its own keys.
+	/*
+	 * libpmix caches values, so each handle of a process has its own keys.
 	 */
 	unsigned int number;
 	struct fence *running;

@@ -96,7 +96,8 @@ static bool run_phases(struct ping *ping)
 	listens = !ping->failed;
 	if (listens)
 		ping_connect_led_sides(ping);
-	/* Ranks accept while they wait here, and later read only their queue.
+	/*
+	 * Ranks accept while they wait here, and later read only their queue.
 	 */
 	if (wireup_barrier(ping->wireup, collective_timeout(ping))) {
 		ping_fail(ping, "%s", wireup_error());

@@ -1,4 +1,5 @@
-/* The messages of wireup ping. All pairs run at once, so none holds up another.
+/*
+ * The messages of wireup ping. All pairs run at once, so none holds up another.
  */
 #include <string.h>
 

@@ -16,7 +16,8 @@ enum {
 	SERVER_FD_FIRST_CHANNEL = 32,
 };
 
-/* The PMIx namespace of a step's ranks, which is also their PMI store's name.
+/*
+ * The PMIx namespace of a step's ranks, which is also their PMI store's name.
  */
 #define NAMESPACE_FORMAT "wireup.%u.%u"
 /* That of its servers, in which a server's rank is its node. */
@@ -32,7 +33,8 @@ struct job {
 	/* A folder for the server to make, whose name nobody can guess. */
 	const char *scratch;
 	const char *working_dir;
-	/* This node's command line, and the text of --multi-prog's file or "".
+	/*
+	 * This node's command line, and the text of --multi-prog's file or "".
 	 */
 	const char *command;
 	const char *multi_prog;

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-	/* The kernel makes no part of a list larger than the reader's buffer.
+	/*
+	 * The kernel makes no part of a list larger than the reader's buffer.
 	 */
 	ANSWER_SIZE = 8192
 };

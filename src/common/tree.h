@@ -1,4 +1,5 @@
-/* A collective's tree: a function of its members' nodes, and of nothing else.
+/*
+ * A collective's tree: a function of its members' nodes, and of nothing else.
  */
 #ifndef WIREUP_TREE_H
 #define WIREUP_TREE_H

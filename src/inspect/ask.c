@@ -13,7 +13,8 @@
 #include "net/ports.h"
 
 enum {
-	/* The first node, then a few others, then all: any may be down or done.
+	/*
+	 * The first node, then a few others, then all: any may be down or done.
 	 */
 	SPREAD = 8,
 	MESSENGERS_MAX = 1 + SPREAD + 1,

@@ -75,7 +75,8 @@ static void serve(const struct job *job, struct loop *loop)
 
 int main(int argc, char **argv)
 {
-	/* Without one it is only to clean up, after a server that was killed.
+	/*
+	 * Without one it is only to clean up, after a server that was killed.
 	 */
 	bool has_link = fcntl(SERVER_FD_PLUGIN, F_GETFD) >= 0;
 	const char *problem;

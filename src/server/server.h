@@ -17,7 +17,8 @@ struct front {
 	void (*task_exiting)(void *owner, uint32_t task);
 	/* Soon after a rank has ended in some way, or a node has gone. */
 	void (*review)(void *owner);
-	/* While something waits, a few times a second. Returns whether it does.
+	/*
+	 * While something waits, a few times a second. Returns whether it does.
 	 */
 	bool (*tick)(void *owner);
 	void (*list_waits)(void *owner, struct waits *waits);
@@ -57,8 +58,10 @@ struct collective *server_enter(struct server *server,
 				const struct subject *subject,
 				struct reader data, collective_done_fn *done,
 				void *waiter);
-/* A rank has entered a fence. If a program's first takes long, the user is
- * told. */
+/*
+ * A rank has entered a fence. If a program's first takes long, the user is
+ * told.
+ */
 void server_fence_begun(struct server *server, enum protocol protocol,
 			uint32_t program);
 /* For a front to call with each outcome, and when it had entered. */

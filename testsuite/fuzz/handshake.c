@@ -1,4 +1,5 @@
-/* The input is a byte that picks the side, a read size, and the peer's bytes.
+/*
+ * The input is a byte that picks the side, a read size, and the peer's bytes.
  */
 #include "common/handshake.h"
 

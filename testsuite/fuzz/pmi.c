@@ -15,7 +15,8 @@ enum {
 	TURN_END = 0xff,
 	/* The low bits of a turn's byte are the rank. */
 	ALL_RANKS = 1 << 2,
-	/* Adds a newline or a length, which mutation would rarely keep right.
+	/*
+	 * Adds a newline or a length, which mutation would rarely keep right.
 	 */
 	FRAMED = 1 << 3,
 	BYTEWISE = 1 << 4,

@@ -1,4 +1,5 @@
-/* The simulator checks the data and the errors; these say who must get which.
+/*
+ * The simulator checks the data and the errors; these say who must get which.
  */
 #include <utlist.h>
 

@@ -8,7 +8,8 @@
 
 #include "common/blob.h"
 
-/* Runs its body once for each of `seeds` seeds, and names the one that fails.
+/*
+ * Runs its body once for each of `seeds` seeds, and names the one that fails.
  */
 #define SEEDED_TEST(name, seeds)                                               \
 	static void name##_body(void);                                         \

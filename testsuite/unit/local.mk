@@ -32,6 +32,7 @@ endif
 	%D%/handshake.c \
 	%D%/hub.c \
 	%D%/job.c \
+	%D%/judge.c \
 	%D%/link.c \
 	%D%/mesh.c \
 	%D%/mesh_leaving.c \

@@ -62,7 +62,8 @@ static void expect_partition(const char *mapping, const uint32_t *node_of,
 	}
 }
 
-/* Planes, which include block and cyclic, on nodes that may fill up unevenly.
+/*
+ * Planes, which include block and cyclic, on nodes that may fill up unevenly.
  */
 static uint32_t place_ranks(uint32_t node_of[RANKS_MAX])
 {

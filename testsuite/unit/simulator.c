@@ -7,7 +7,8 @@
 #include "harness.h"
 
 enum {
-	/* A node that is polled for so long without news learns nothing more.
+	/*
+	 * A node that is polled for so long without news learns nothing more.
 	 */
 	QUIET_TICKS = 3,
 	/* Ticks are rare beside frames, but may fall anywhere. */

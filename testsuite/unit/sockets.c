@@ -7,7 +7,8 @@
 enum {
 	LOOPS_MAX = 8,
 	FDS_MAX = 128,
-	/* Timers without a delay do not show in poll(), so first try a while.
+	/*
+	 * Timers without a delay do not show in poll(), so first try a while.
 	 */
 	TURNS_BEFORE_SLEEP = 50,
 };

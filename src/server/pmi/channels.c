@@ -13,7 +13,8 @@
 
 enum {
 	READ_SIZE = 16 * 1024,
-	/* More than a socket holds, so a writer that lives on cannot keep us.
+	/*
+	 * More than a socket holds, so a writer that lives on cannot keep us.
 	 */
 	LAST_READS_MAX = 32,
 	SEARCHES_MAX = 4,
@@ -26,7 +27,8 @@ struct channel {
 	/* Replies that did not fit. Nothing is read until they have gone. */
 	struct blob *unsent;
 
-	/* The program, when it is not the task itself; and the search for it.
+	/*
+	 * The program, when it is not the task itself; and the search for it.
 	 */
 	struct watch speaker;
 	struct blob *suspects;

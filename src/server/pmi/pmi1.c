@@ -23,7 +23,8 @@ static void run_init(struct pmi_session *session,
 	parse_u32(pmi_field(request, "pmi_version"), &version);
 	parse_u32(pmi_field(request, "pmi_subversion"), &subversion);
 	known = version == 1 || version == 2;
-	/* MPICH says it again for each MPI session, and finalizes only at exit.
+	/*
+	 * MPICH says it again for each MPI session, and finalizes only at exit.
 	 */
 	if (known && !roster_is_active(roster, session->task, PROTOCOL_PMI))
 		roster_init(roster, session->task, PROTOCOL_PMI);

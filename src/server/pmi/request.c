@@ -127,7 +127,8 @@ void pmi_input_add(struct pmi_input *input, struct reader bytes)
 	blob_put(input->bytes, bytes.data, bytes.size);
 }
 
-/* Each request shows its own format, so programs of both kinds can take turns.
+/*
+ * Each request shows its own format, so programs of both kinds can take turns.
  */
 enum pmi_parse_result pmi_input_next(struct pmi_input *input,
 				     struct pmi_request *request)

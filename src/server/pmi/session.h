@@ -21,7 +21,8 @@ struct pmi_session {
 	uint32_t spawn_total, spawns_so_far;
 };
 
-/* False when the bytes are not PMI, which it reports: the channel must close.
+/*
+ * False when the bytes are not PMI, which it reports: the channel must close.
  */
 bool pmi_session_feed(struct pmi_session *session, struct reader bytes);
 void pmi_session_clear(struct pmi_session *session);

@@ -11,8 +11,10 @@
 #include "server/scratch.h"
 
 enum {
-	/* libpmix gives up on a get from a neighbour after 2 s, if it ever
-	 * does. */
+	/*
+	 * libpmix gives up on a get from a neighbour after 2 s, if it ever
+	 * does.
+	 */
 	LOCAL_GET_PATIENCE_MS = 3000
 };
 
@@ -34,8 +36,10 @@ struct pmix_front {
 	uint32_t program;
 	hwloc_topology_t topology;
 	char *scratch;
-	/* Of that program: whether a rank has entered a fence, and one has
-	 * left. */
+	/*
+	 * Of that program: whether a rank has entered a fence, and one has
+	 * left.
+	 */
 	bool fenced, depleted;
 };
 

@@ -12,7 +12,8 @@ struct locality {
 	hwloc_obj_t package;
 };
 
-/* Processors, caches and memory: I/O devices take far longer. Exits on failure.
+/*
+ * Processors, caches and memory: I/O devices take far longer. Exits on failure.
  */
 hwloc_topology_t topology_load(void);
 

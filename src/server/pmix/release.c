@@ -56,7 +56,8 @@ static void set_parameters(void)
 	/* Its clients need to share nothing but the network with the server. */
 	setenv("PMIX_MCA_gds", "hash", 1);
 	setenv("PMIX_MCA_psec", "native", 1);
-	/* So that a fence within one node, too, is checked for missing ranks.
+	/*
+	 * So that a fence within one node, too, is checked for missing ranks.
 	 */
 	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);
 }

@@ -106,7 +106,8 @@ void requests_fence(struct requests *requests, struct upcall *upcall,
 		fail(requests, request, PMIX_ERR_BAD_PARAM);
 		return;
 	}
-	/* libpmix goes on without a member that it has lost: the tick says who.
+	/*
+	 * libpmix goes on without a member that it has lost: the tick says who.
 	 */
 	if (upcall->lost_member || has_lost_member(server, &subject)) {
 		server_start_ticking(server);

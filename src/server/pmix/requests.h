@@ -1,4 +1,5 @@
-/* The fences and fetches of this node's PMIx ranks that wait for other nodes.
+/*
+ * The fences and fetches of this node's PMIx ranks that wait for other nodes.
  */
 #ifndef WIREUP_PMIX_REQUESTS_H
 #define WIREUP_PMIX_REQUESTS_H

@@ -184,7 +184,8 @@ static void await_strangers(struct rank *rank)
 	rank_greet_ring(rank);
 }
 
-/* Stands in for a rank of wireup ping --size 4 --count 1, with a bad payload.
+/*
+ * Stands in for a rank of wireup ping --size 4 --count 1, with a bad payload.
  */
 static void answer_ping_badly(struct rank *rank)
 {

@@ -1,4 +1,5 @@
-/* hold_ports FIRST LAST READY DONE: listens on them from one file to the other.
+/*
+ * hold_ports FIRST LAST READY DONE: listens on them from one file to the other.
  */
 #include <err.h>
 #include <fcntl.h>

@@ -1,11 +1,10 @@
 /*
  * What another user, who lacks the step's secret, can try on the test's hosts:
  *
- *	stranger idle HOST PORT COUNT READY DONE   holds connections between two
- *files stranger scan HOST FIRST LAST              sends noise to each open port
- *	stranger record PORT FILE                  saves a handshake's response
- *(root) stranger replay HOST PORT FILE             prints how many bytes came
- *back
+ *	idle HOST PORT COUNT READY DONE	holds connections, from file to file
+ *	scan HOST FIRST LAST		sends noise to each open port
+ *	record PORT FILE		saves a handshake's response, as root
+ *	replay HOST PORT FILE		prints how many bytes came back
  */
 #include <arpa/inet.h>
 #include <err.h>

@@ -149,7 +149,8 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	};
 	int fd;
 
-	/* slurmstepd would write the ticket into the container's config.json.
+	/*
+	 * slurmstepd would write the ticket into the container's config.json.
 	 */
 	errno = TICKET_WITHHELD;
 	if (getenv("SLURM_CONTAINER"))

@@ -32,7 +32,8 @@ struct step {
 	struct slurm_view *slurm;
 };
 
-/* Takes Slurm's step record. Logs why, and returns NULL, if it makes no sense.
+/*
+ * Takes Slurm's step record. Logs why, and returns NULL, if it makes no sense.
  */
 struct step *step_create(const void *slurm_record, char **env);
 void step_destroy(struct step *step);

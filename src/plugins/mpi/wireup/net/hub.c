@@ -46,8 +46,10 @@ struct hub {
 	/* The protocol and program whose stall was last told of. */
 	uint64_t last_stall;
 	struct blob *spans;
-	/* What nodes are told, once there is a verdict: to hold, and then to
-	 * end. */
+	/*
+	 * What nodes are told, once there is a verdict: to hold, and then to
+	 * end.
+	 */
 	enum frame_type ending;
 	uint64_t decided_at;
 	int quiet_polls;

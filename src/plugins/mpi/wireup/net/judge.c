@@ -40,7 +40,8 @@ static void decide(void *owner)
 	    setup->all_died_by(setup->owner, judge->first.exit_code - 128))
 		return;
 	judge->decided = true;
-	/* A fault that was told of as it happened may now have ended the step.
+	/*
+	 * A fault that was told of as it happened may now have ended the step.
 	 */
 	if (strcmp(judge->first.text, judge->last_notice.text))
 		setup->tell_user(setup->owner, judge->first.text);

@@ -127,7 +127,8 @@ bool ports_are_free(struct sockaddr_storage address, struct port_range range,
 
 	if (!range.low)
 		return true;
-	/* One at a time, so as not to take them from an srun that is starting.
+	/*
+	 * One at a time, so as not to take them from an srun that is starting.
 	 */
 	for (uint32_t port = range.low; port <= range.high && found < count;
 	     port++) {

@@ -34,7 +34,8 @@ enum node_state {
 	NODE_STOPPING_SERVER,
 	/* There is no server, and a rank that asks for it ends the step. */
 	NODE_FAULTY,
-	/* A task failed unheard: the hub may yet want that in this node's log.
+	/*
+	 * A task failed unheard: the hub may yet want that in this node's log.
 	 */
 	NODE_BLAMED,
 	NODE_LEAVING,
@@ -52,7 +53,8 @@ struct node {
 	struct verdict *verdict;
 	struct inquiry_desk *desk;
 	struct backlog to_server, to_mesh;
-	/* Its port must be in the tasks' environment before there is a server.
+	/*
+	 * Its port must be in the tasks' environment before there is a server.
 	 */
 	struct watch pmix_listener;
 	struct sockaddr_storage pmix_address;

@@ -41,7 +41,8 @@ int tasks_channel(const struct tasks *tasks, uint32_t task);
 const char *tasks_cgroups(const struct tasks *tasks);
 void tasks_signal(const struct tasks *tasks, int signal);
 
-/* While listening, `spoke` is called once for each channel with unread bytes.
+/*
+ * While listening, `spoke` is called once for each channel with unread bytes.
  */
 void tasks_listen(struct tasks *tasks, bool listening);
 void tasks_close_channels(struct tasks *tasks);

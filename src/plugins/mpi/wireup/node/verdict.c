@@ -4,13 +4,17 @@
 #include <stdlib.h>
 
 enum {
-	/* After this, ranks add no more to the output that srun has yet to
-	 * read. */
+	/*
+	 * After this, ranks add no more to the output that srun has yet to
+	 * read.
+	 */
 	HOLD_AFTER_MS = 200,
 	KILL_POLL_MS = 5,
 	KILL_POLLS_MAX = 60,
-	/* Without a hub: for our message to get out, since a cancel ends
-	 * output. */
+	/*
+	 * Without a hub: for our message to get out, since a cancel ends
+	 * output.
+	 */
 	LONE_GRACE_MS = 300,
 	/* When there never was a hub, one node can speak for all. */
 	FIRST_NODE_LEAD_MS = 1500,

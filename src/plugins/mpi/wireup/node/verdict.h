@@ -1,4 +1,5 @@
-/* A node's part in ending a step: it reports to the hub, and kills when told.
+/*
+ * A node's part in ending a step: it reports to the hub, and kills when told.
  */
 #ifndef WIREUP_VERDICT_H
 #define WIREUP_VERDICT_H

@@ -1,2 +1,3 @@
-/* Slurm's internal headers include their build's config.h, and need none of it.
+/*
+ * Slurm's internal headers include their build's config.h, and need none of it.
  */
