@@ -45,6 +45,8 @@ struct collective {
 	void *waiter;
 	/* A failed collective is kept, to answer latecomers. */
 	struct report *failure;
+	/* So is an abandoned one that has completed, for the next attempt. */
+	struct blob *result;
 	struct collective *next_in_series;
 	struct collective *prev, *next;
 };
@@ -80,9 +82,10 @@ static void drop_data(struct collective *collective)
 static void destroy(struct collectives *all, struct collective *collective)
 {
 	LL_DELETE2(collective->series->unfinished, collective, next_in_series);
-	if (!collective->failure)
+	if (!collective->failure && !collective->result)
 		DL_DELETE(all->open, collective);
 	drop_data(collective);
+	blob_drop(collective->result);
 	free(collective->failure);
 	free(collective);
 }
@@ -248,23 +251,32 @@ static bool start_failure(struct collectives *all,
 	return true;
 }
 
-static void complete(struct collectives *all, struct collective *collective,
-		     struct blob *down)
+static void hand_over(struct collectives *all, struct collective *collective)
 {
-	const struct tree *tree = &collective->series->tree;
-	struct outcome outcome = { .storage = blob_hold(down),
-				   .data = body_of(down) };
+	struct outcome outcome = { .storage = blob_hold(collective->result),
+				   .data = body_of(collective->result) };
 	collective_done_fn *done = collective->done;
 	void *waiter = collective->waiter;
 	struct reader key = reader_of(collective->series->key, KEY_SIZE);
 
 	outcome.id = take_u32(&key) + collective->sequence;
+	destroy(all, collective);
+	done(waiter, &outcome);
+	blob_drop(outcome.storage);
+}
+
+static void complete(struct collectives *all, struct collective *collective,
+		     struct blob *down)
+{
+	const struct tree *tree = &collective->series->tree;
+
+	DL_DELETE(all->open, collective);
+	collective->result = blob_hold(down);
+	drop_data(collective);
 	for (uint32_t i = 0; i < tree->child_count; i++)
 		send_to(all, tree->children[i], down);
-	destroy(all, collective);
-	if (done)
-		done(waiter, &outcome);
-	blob_drop(down);
+	if (collective->done)
+		hand_over(all, collective);
 }
 
 static struct neighbour *contribution_of(const struct collective *collective,
@@ -371,7 +383,11 @@ struct collective *collective_enter(struct collectives *all,
 	}
 	collective->done = done;
 	collective->waiter = waiter;
-	if (collective->entered)
+	if (collective->result) {
+		hand_over(all, collective);
+		return NULL;
+	}
+	if (collective->sent_up)
 		return collective;
 	collective->entered = true;
 	if (collective->failure) {
@@ -379,6 +395,7 @@ struct collective *collective_enter(struct collectives *all,
 		     &(struct outcome){ .failure = collective->failure });
 		return NULL;
 	}
+	blob_drop(collective->gathered);
 	collective->gathered =
 		start_message(collective, series->tree.parent == all->setup.node
 						  ? MESSAGE_DOWN
@@ -457,7 +474,7 @@ bool collectives_receive(struct collectives *all, uint32_t node,
 	if (reader.failed)
 		return false;
 	collective = collective_of(all, series_by_key(all, key), sequence);
-	if (!collective)
+	if (!collective || collective->result)
 		return true;
 	if (!collective->failure)
 		return take_message(all, collective, node, type, message);

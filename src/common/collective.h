@@ -69,7 +69,8 @@ struct collective *collective_enter(struct collectives *all,
 				    collective_done_fn *done, void *waiter);
 /*
  * Stops waiting. The node's contribution stands, and entering the same subject
- * again resumes the collective if it is still open.
+ * again resumes the collective, so that all nodes' successes pair up. The new
+ * data replaces the old, unless that has been sent.
  */
 void collective_abandon(struct collective *collective);
 

@@ -65,12 +65,13 @@ enum frame_type {
 	FRAME_SPAN,    /* an event for WIREUP_TRACE */
 
 	/* Hub to node. */
-	FRAME_ADDRESS,	/* the port that `node` announced */
-	FRAME_WAKE,	/* somebody needs the receiver's server */
-	FRAME_HOLD,	/* the step ends once srun has read its output */
-	FRAME_END_STEP, /* the receiver kills its tasks */
-	FRAME_LOG,	/* a report for the receiver's log */
-	FRAME_CENSUS,	/* the round; also from the plugin to its server */
+	FRAME_ADDRESS,	 /* the port that `node` announced */
+	FRAME_LAUNCHING, /* `node` has not linked to the hub yet */
+	FRAME_WAKE,	 /* somebody needs the receiver's server */
+	FRAME_HOLD,	 /* the step ends once srun has read its output */
+	FRAME_END_STEP,	 /* the receiver kills its tasks */
+	FRAME_LOG,	 /* a report for the receiver's log */
+	FRAME_CENSUS,	 /* the round; also from the plugin to its server */
 
 	/* On any connection: `node` sends nothing more. A report says why. */
 	FRAME_GONE,

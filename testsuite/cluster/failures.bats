@@ -100,7 +100,7 @@ assert_verdict() {
 @test "with --kill-on-bad-exit it is named, and not a rank that Slurm then kills" {
 	for protocol in "${PROTOCOLS[@]}"; do
 		play --kill-on-bad-exit "${TWO_EACH[@]}" -- "$protocol" 3:sleep=700 3:touch=now 3:exit=126 init sleep=20000
-		assert_verdict 126 n2 'rank 3 on n2 exited with code 126 first, and Slurm then ended the step$'
+		assert_verdict 126 n2 'rank 3 on n2 exited with code 126 just before SIGTERM ended other ranks$'
 	done
 }
 

@@ -1,9 +1,14 @@
 # What takes half a minute or more.
 # sandbox: --nodes 3 --cpus 16
-# sandbox: --mpi-conf WireupTimeout=5
-# shellcheck disable=SC2154 # bats sets them
+# sandbox: --mpi-conf WireupTimeout=5 --conf Prolog=/run/prolog
+# shellcheck disable=SC2016,SC2154 # the Prolog expands these; bats sets them
 
 load wireup
+
+setup_file() {
+	printf '%s\n' '#!/bin/sh' '[ ! -e "/run/slow-$SLURMD_NODENAME" ] || /bin/sleep 8' >/run/prolog
+	chmod +x /run/prolog
+}
 
 # These run side by side, to share the wait.
 @test "late and stopped ranks are listed after 30 s, and waited for" {
@@ -27,6 +32,22 @@ load wireup
 	finish one_node
 	assert_success
 	assert_message 'after 30 s the first fence still waits for rank 1 on n[1-3];'
+}
+
+@test "a node that Slurm is slow to start is late, and not silent" {
+	touch /run/slow-n2 now
+	play -N3 -n3 -- pmix init rounds=1 finalize
+	rm /run/slow-n2
+	assert_success
+	refute_contains wireup:
+	(($(now_ms) - $(date -r now +%s%3N) > 8000))
+	# slurmstepd cannot start the task until it has opened its output.
+	mkfifo -m 666 out1
+	play_aside step -N3 -n3 --output out%t -- pmix init rounds=1 finalize
+	sleep 8
+	timeout 10 cat out1
+	finish step
+	assert_quiet_success
 }
 
 @test "the time limit ends a step as it would under none" {

@@ -97,6 +97,28 @@ load wireup
 	assert_lines '0: fence: TIMEOUT' '0: get: TIMEOUT'
 }
 
+@test "a fence that others complete between two attempts still pairs up" {
+	play -N2 -n2 -- pmix init put=a 1:await=gave-up 0:timeout=1 '0:?fence' 0:timeout=0 0:touch=gave-up \
+		0:await=passed fence 1:touch=passed get=a salt=b put=b fence get=b finalize
+	assert_success
+	assert_output '0: fence: TIMEOUT'
+}
+
+@test "PMIX_TIMEOUT counts from a node's first entry" {
+	play -N2 --ntasks-per-node 2 -- pmix init barrier timeout=3 0:touch=now 1:sleep=2500 '0,1:?fence' \
+		0:touch=gave-up await=gave-up finalize
+	assert_matches '^[01]: fence: TIMEOUT$' 2
+	(($(date -r gave-up +%s%3N) - $(date -r now +%s%3N) < 4500))
+}
+
+@test "a rank's child that leaves PMIx during a neighbour's fence hangs nothing" {
+	run srun --mpi=wireup -N2 --ntasks-per-node 2 sh -c "
+		[ \$PMI_RANK != 0 ] || $ACTOR pmix await=ready init sleep=300 finalize touch=left &
+		exec $ACTOR pmix init barrier 0:touch=ready 0:await=left 0:sleep=200 fence finalize"
+	assert_failure
+	assert_contains "wireup: a rank's child on n1 left PMIx during a fence"
+}
+
 @test "programs that run in turn see no stale key" {
 	run srun --mpi=wireup -N2 -n4 --exclusive -m cyclic sh -ec "
 		$ACTOR pmix init salt=one put=a put=old fence get=a 3:sleep=500 finalize

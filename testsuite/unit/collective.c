@@ -163,7 +163,12 @@ SEEDED_TEST(an_abandoned_contribution_still_serves_the_others, 30)
 	EXPECT(fence_count(fence, PART_COMPLETED) +
 		       fence_count(fence, PART_ABANDONED) ==
 	       THREE_LEVELS);
-	simulator_destroy(simulator);
+
+	/* Another attempt gets what the others got. */
+	simulator->abandons = false;
+	for (uint32_t node = 0; node < THREE_LEVELS; node++)
+		simulator_release(simulator, node);
+	expect_all_to_complete(simulator);
 }
 
 typedef void fault_fn(struct simulator *simulator, uint32_t node);

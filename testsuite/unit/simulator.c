@@ -241,22 +241,20 @@ static struct blob *make_contribution(const struct node *node)
 	return contribution;
 }
 
-/* What a node brings when it resumes must not count. */
+/* What a node brings again when it resumes must count once. */
 static void enter(void *target)
 {
 	struct part *part = target;
 	struct node *node = node_of(part);
-	struct reader data = reader_of("again", 5);
 
 	if (node->crashed || node->ranks_ended || node->held)
 		return;
-	if (!part->contribution) {
+	if (!part->contribution)
 		part->contribution = make_contribution(node);
-		data = blob_reader(part->contribution);
-	}
 	part->state = PART_WAITING;
 	part->handle = collective_enter(
-		node->collectives, &part->fence->subject, data, on_done, part);
+		node->collectives, &part->fence->subject,
+		blob_reader(part->contribution), on_done, part);
 	EXPECT(!part->handle == (part->state != PART_WAITING));
 	if (part->handle && node->simulator->abandons && one_in(2)) {
 		collective_abandon(part->handle);

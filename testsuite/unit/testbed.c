@@ -75,6 +75,9 @@ static void on_received(void *owner, const struct frame *frame)
 		station->told_to_end |= frame->type == FRAME_END_STEP;
 		return;
 	}
+	/* For a station that has not started. */
+	if (frame->type == FRAME_PONG)
+		return;
 	EXPECT(frame->node < TESTBED_NODES && frame->type == FRAME_CHUNK);
 	contact = &station->contacts[frame->node];
 	EXPECT(!contact->gone);

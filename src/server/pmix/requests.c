@@ -1,7 +1,15 @@
 #include "server/pmix/requests.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <uthash.h>
+
+#include "server/pmix/tap.h"
+
+enum {
+	/* For the roster to hear of a member that libpmix has lost. */
+	LOSS_PATIENCE_MS = 1000
+};
 
 struct request {
 	uint32_t id, program;
@@ -94,6 +102,19 @@ static struct subject subject_of(const struct request *fence)
 				 .members = fence->upcall->members };
 }
 
+/* libpmix's own timer has run since the first local member entered. */
+static void count_from_entry(void *owner, const struct tapped_request *entry)
+{
+	struct request *fence = owner;
+	const struct upcall *upcall = fence->upcall;
+
+	if (entry->is_fence && entry->has_timeout &&
+	    rankset_equals(&entry->members, &upcall->members))
+		fence->deadline =
+			MIN(fence->deadline,
+			    entry->since_ms + upcall->timeout_s * 1000ULL);
+}
+
 void requests_fence(struct requests *requests, struct upcall *upcall,
 		    uint32_t program)
 {
@@ -106,6 +127,8 @@ void requests_fence(struct requests *requests, struct upcall *upcall,
 		fail(requests, request, PMIX_ERR_BAD_PARAM);
 		return;
 	}
+	if (request->deadline)
+		taps_visit(count_from_entry, request);
 	/*
 	 * libpmix goes on without a member that it has lost: the tick says who.
 	 */
@@ -174,24 +197,34 @@ bool requests_take_answer(struct requests *requests, struct blob *message)
 }
 
 /* The collectives look after a fence that has been entered. */
-static const struct report *why_in_vain(const struct request *request)
+static const struct report *why_in_vain(const struct request *request,
+					struct report *room)
 {
 	struct server *server = request->requests->server;
 	struct subject subject = subject_of(request);
 
 	if (request->upcall->kind == UPCALL_FETCH)
 		return server_await(server, node_of(request));
-	return request->fence ? NULL
-			      : roster_find_absent(server->roster, &subject);
+	if (request->fence)
+		return NULL;
+	if (has_lost_member(server, &subject) ||
+	    now_us() - request->begun_us < LOSS_PATIENCE_MS * 1000)
+		return roster_find_absent(server->roster, &subject);
+	*room = report_make(
+		REPORT_NOTICE, 1,
+		"a rank's child on %s left PMIx during a fence, which libpmix then cannot complete",
+		server->own->name);
+	return room;
 }
 
 bool requests_tick(struct requests *requests)
 {
 	struct request *request, *next;
 	uint64_t now = now_ms();
+	struct report room;
 
 	HASH_ITER(hh, requests->waiting, request, next) {
-		const struct report *why = why_in_vain(request);
+		const struct report *why = why_in_vain(request, &room);
 
 		if (why && server_report(requests->server, why))
 			fail(requests, request, PMIX_ERR_UNREACH);

@@ -86,6 +86,9 @@ static void answer(const struct member *member, struct link *asker)
 	else if (member->port)
 		link_send_u32(asker, FRAME_ADDRESS, node_of(member),
 			      member->port);
+	else if (!member->link)
+		link_send(asker, FRAME_LAUNCHING, node_of(member),
+			  (struct slice){ 0 });
 }
 
 static void answer_askers(const struct member *member)

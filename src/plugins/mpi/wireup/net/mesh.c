@@ -12,6 +12,8 @@ enum {
 	/* Room for two lost SYNs, which Linux repeats after 1 and 3 s. */
 	PEER_PATIENCE_MS = 3500,
 	HUB_PATIENCE_MS = 120 * 1000,
+	/* As long as srun waits for a launch, which a Prolog may hold up. */
+	LAUNCH_PATIENCE_US = 600 * 1000 * 1000,
 };
 
 enum peer_state {
@@ -31,6 +33,7 @@ struct peer {
 	struct link *link;
 	struct dialer *dialer;
 	uint64_t wanted_at;
+	bool was_launching;
 	UT_hash_handle hh;
 };
 
@@ -261,6 +264,16 @@ static void on_accepted(void *owner, uint32_t node, int fd)
 	on_peer_linked(peer_of(owner, node), fd);
 }
 
+/* A node that Slurm has yet to start is late, and not silent. */
+static bool answer_for_if_launching(struct peer *peer)
+{
+	if (!peer->was_launching || peer->state != PEER_LOOKING_UP ||
+	    now_us() - peer->mesh->created_at > LAUNCH_PATIENCE_US)
+		return false;
+	pass_on(peer, &(struct frame){ .type = FRAME_PONG });
+	return true;
+}
+
 static void hear_of_peer(struct peer *peer, const struct frame *frame)
 {
 	struct reader payload = frame->payload;
@@ -269,6 +282,9 @@ static void hear_of_peer(struct peer *peer, const struct frame *frame)
 	if (frame->type == FRAME_ADDRESS) {
 		if (peer->state == PEER_LOOKING_UP)
 			dial(peer, take_u32(&payload));
+	} else if (frame->type == FRAME_LAUNCHING) {
+		peer->was_launching = true;
+		answer_for_if_launching(peer);
 	} else if (frame->type == FRAME_GONE) {
 		/* A link tells for itself, after its last frame. */
 		if (peer->state != PEER_LINKED && report_decode(payload, &why))
@@ -378,6 +394,8 @@ void mesh_send(struct mesh *mesh, const struct frame *frame)
 {
 	struct peer *peer = peer_of(mesh, frame->node);
 
+	if (frame->type == FRAME_PING && answer_for_if_launching(peer))
+		return;
 	if (peer->state == PEER_UNKNOWN && mesh->hub_loss)
 		lose_peer_with_hub(peer);
 	else if (peer->state == PEER_UNKNOWN)

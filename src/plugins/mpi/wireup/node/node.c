@@ -303,7 +303,7 @@ static void note_bad_exit(struct node *node, uint32_t task, int wait_status)
 	const struct step *step = node->step;
 	struct report exit =
 		report_exit(step->ranks[task], step->node_name, wait_status,
-			    "first, and Slurm then ended the step");
+			    "just before SIGTERM ended other ranks");
 
 	if (!node->task_failed_ms)
 		tell_hub(node, FRAME_BAD_EXIT, report_encode(&exit));
@@ -398,12 +398,23 @@ static void answer_census(struct node *node, const struct frame *question)
 		link_send_u32(server, FRAME_CENSUS, NODE_HUB, round);
 }
 
+static void answer_ping(struct node *node, uint32_t peer)
+{
+	if (!link_is_backed_up(mesh_hub_link(node->mesh)))
+		mesh_send(node->mesh,
+			  &(struct frame){ .type = FRAME_PONG, .node = peer });
+}
+
 static void on_mesh_frame(void *owner, const struct frame *frame)
 {
 	struct node *node = owner;
 	struct report report;
 
-	if (frame->node != NODE_HUB)
+	/* Tasks that are slow to start make the node late, and not silent. */
+	if (frame->type == FRAME_PING && frame->node != NODE_HUB &&
+	    node->state == NODE_WAKING)
+		answer_ping(node, frame->node);
+	else if (frame->node != NODE_HUB)
 		link_forward(server_process_link(node->server), frame,
 			     frame->node);
 	else if (frame->type == FRAME_WAKE)
