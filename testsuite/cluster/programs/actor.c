@@ -7,10 +7,12 @@
  * unless "?" asks to print the result instead.
  *
  *	init, finalize, abort=CODE
- *	size=BYTES, salt=TEXT	of the values that follow; both sides compute
- *them put=KEY			and commit fence[=RANKS]		with
- *data barrier[=RANKS]		without, where the protocol can get=KEY[@RANKS]
- *checks each rank's value absent=KEY[@RANKS]	checks that there is none
+ *	size=BYTES, salt=TEXT	of the values that follow
+ *	put=KEY			and commit
+ *	fence[=RANKS]		with data
+ *	barrier[=RANKS]		without, where the protocol can
+ *	get=KEY[@RANKS]		checks each rank's value
+ *	absent=KEY[@RANKS]	checks that there is none
  *	rounds=COUNT		of put, fence and get
  *	timeout=SECONDS		for the PMIx calls that follow
  *	say=TEXT, flood=LINES, sleep=MS, touch=FILE, await=FILE, pid=FILE
@@ -181,18 +183,20 @@ static bool act_alone(const char *action, const char *argument)
 
 static const char *act(const char *action, const char *argument)
 {
-	if (act_alone(action, argument))
+	const char *text = argument ? argument : "";
+
+	if (act_alone(action, text))
 		return NULL;
 	if (!strcmp(action, "init"))
 		return protocol->init(&world);
 	if (!strcmp(action, "finalize"))
 		return protocol->finalize();
 	if (!strcmp(action, "put"))
-		return put(argument);
+		return put(text);
 	if (!strcmp(action, "fence") || !strcmp(action, "barrier"))
 		return fence(argument, *action == 'f');
 	if (!strcmp(action, "get") || !strcmp(action, "absent"))
-		return get(argument, *action == 'g');
+		return get(text, *action == 'g');
 	if (!strcmp(action, "rounds"))
 		return rounds(number(argument));
 	if (!strcmp(action, "abort")) {

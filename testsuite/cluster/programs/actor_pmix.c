@@ -3,6 +3,7 @@
  *
  *	start=RANKS	a fence with data that does not block
  *	wait		for all of those
+ *	remote		later values are for other nodes alone, in less memory
  *	keys		prints the keys that the standard requires of a host
  */
 #include <pmix.h>
@@ -14,6 +15,7 @@
 
 static struct world *world;
 static pmix_proc_t self;
+static pmix_scope_t scope = PMIX_GLOBAL;
 static sem_t fences_done;
 static int fences_started;
 static atomic_int fence_error;
@@ -63,7 +65,7 @@ static const char *put(const char *key, const char *value)
 {
 	pmix_value_t bytes = { .type = PMIX_BYTE_OBJECT,
 			       .data.bo = { (char *)value, strlen(value) } };
-	pmix_status_t status = PMIx_Put(PMIX_GLOBAL, key, &bytes);
+	pmix_status_t status = PMIx_Put(scope, key, &bytes);
 
 	return problem_of(status == PMIX_SUCCESS ? PMIx_Commit() : status);
 }
@@ -228,6 +230,8 @@ static const char *special(const char *action, const char *argument)
 		for (; fences_started; fences_started--)
 			sem_wait(&fences_done);
 		problem = problem_of(fence_error);
+	} else if (!strcmp(action, "remote")) {
+		scope = PMIX_REMOTE;
 	} else if (!strcmp(action, "keys")) {
 		print_required_keys();
 	} else {
