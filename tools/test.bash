@@ -1,7 +1,7 @@
 # Runs the linters, the unit tests and the cluster tests, and counts them all.
 # shellcheck disable=SC2154 # ./dev sets the folders
 
-readonly unit_seconds=300 cluster_file_seconds=600
+readonly unit_seconds=300 cluster_file_seconds=600 slow_file_seconds=7200
 passed=0 skipped=0 failures=() section=lint
 
 count() {
@@ -60,14 +60,17 @@ run_unit_tests() {
 
 # A file fails as a whole if it reports fewer tests than it planned.
 run_cluster_file() {
-	local line planned=-1 reported=0 start=$SECONDS
+	local line settings planned=-1 reported=0 start=$SECONDS seconds=$cluster_file_seconds
 	section=${1#"$top/"}
+	[[ $section != testsuite/slow/* ]] || seconds=$slow_file_seconds
+	# sudo would drop them.
+	mapfile -t settings < <(env | grep '^SOAK_')
 	printf '\n# %s\n' "$section"
 	while IFS= read -r line; do
 		[[ $line =~ ^1\.\.([0-9]+)$ ]] && planned=${BASH_REMATCH[1]} && continue
 		[[ $line =~ ^(not )?ok\  ]] && ((++reported))
 		record "$line"
-	done < <(limited $cluster_file_seconds "$top/testsuite/cluster/harness/run" "$@" </dev/null 2>&1)
+	done < <(limited $seconds env "${settings[@]}" "$top/testsuite/cluster/harness/run" "$@" </dev/null 2>&1)
 	if ((planned < 0)); then
 		record "not ok - the cluster did not boot, or bats did not start"
 	elif ((reported < planned)); then
@@ -78,10 +81,10 @@ run_cluster_file() {
 
 find_cluster_file() {
 	local file
-	for file in "$1" "$top/testsuite/cluster/${1%.bats}.bats"; do
+	for file in "$1" "$top"/testsuite/{cluster,slow}/"${1%.bats}.bats"; do
 		[[ -f $file && $file == *.bats ]] && realpath "$file" && return
 	done
-	die "'$1' is not lint, unit, cluster or a .bats file"
+	die "'$1' is not lint, unit, cluster, slow or a .bats file"
 }
 
 # Sets $want_lint, $want_unit, $cluster_files and $filter.
@@ -92,6 +95,7 @@ choose_tests() {
 		lint) want_lint=yes ;;
 		unit) want_unit=yes ;;
 		cluster) cluster_files+=("$top"/testsuite/cluster/*.bats) ;;
+		slow) cluster_files+=("$top"/testsuite/slow/*.bats) ;;
 		--filter)
 			[[ ${2-} ]] || die "--filter takes a regular expression"
 			filter=(--filter "$2")
