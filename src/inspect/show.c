@@ -193,6 +193,7 @@ void show_as_json(const struct snapshot *snapshot, json_object *into,
 int stalled_main(void)
 {
 	const struct fence_snapshot *fence, *longest = NULL;
+	struct rankset missing = { 0 };
 	struct snapshot snapshot;
 	char *awaited;
 
@@ -200,8 +201,11 @@ int stalled_main(void)
 		LL_FOREACH(snapshot.fences, fence)
 			if (!longest || fence->waited_ms > longest->waited_ms)
 				longest = fence;
-	if (longest) {
-		awaited = who(&snapshot, snapshot_awaited(&snapshot, longest));
+	if (longest)
+		missing = snapshot_awaited(&snapshot, longest);
+	/* With all ranks in it, a fence is only moving a lot of data. */
+	if (missing.range_count) {
+		awaited = who(&snapshot, missing);
 		fprintf(stderr,
 			"wireup: after %u s the first fence still waits for %s; \"wireup status --ranks\" shows more\n",
 			STALL_NOTICE_S, awaited);

@@ -25,13 +25,15 @@ struct entry {
 	/* A program was lost without finalize, and that is not yet reported. */
 	bool lost;
 	struct timer grace;
+	/* Its place among this node's deaths, while the timer runs. */
+	uint32_t turn;
 };
 
 struct roster {
 	struct roster_setup setup;
 	const char *node_name;
 	struct entry *entries;
-	uint32_t count, exited_count;
+	uint32_t count, exited_count, turns;
 	struct report absence;
 };
 
@@ -56,9 +58,8 @@ static struct report describe_death(const struct entry *entry)
 		entry->rank, node);
 }
 
-static void pronounce_dead(void *owner)
+static void pronounce_dead(struct entry *entry)
 {
-	struct entry *entry = owner;
 	struct roster *roster = entry->roster;
 	struct report death = describe_death(entry);
 
@@ -72,16 +73,51 @@ static void pronounce_dead(void *owner)
 	roster->setup.changed(roster->setup.owner);
 }
 
+static struct entry *first_dying(const struct roster *roster)
+{
+	struct entry *first = NULL;
+
+	for (uint32_t task = 0; task < roster->count; task++) {
+		struct entry *entry = &roster->entries[task];
+
+		if (timer_is_running(&entry->grace) &&
+		    (!first || entry->turn < first->turn))
+			first = entry;
+	}
+	return first;
+}
+
+/*
+ * libpmix fails a fence within one node as soon as it loses a member, so the
+ * others may be gone before that one's exit is seen. They wait their turn.
+ */
+static void pronounce_in_turn(struct roster *roster)
+{
+	struct entry *entry;
+
+	while ((entry = first_dying(roster)) && entry->lost && entry->exited)
+		pronounce_dead(entry);
+}
+
+static void on_grace_over(void *owner)
+{
+	struct entry *entry = owner;
+
+	pronounce_dead(entry);
+	pronounce_in_turn(entry->roster);
+}
+
 static void weigh(struct entry *entry)
 {
 	const struct roster_setup *setup = &entry->roster->setup;
 
-	if (entry->lost && entry->exited)
-		pronounce_dead(entry);
-	else if (!entry->lost && !(entry->exited && is_active(entry)))
+	if (!entry->lost && !(entry->exited && is_active(entry))) {
 		loop_cancel(setup->loop, &entry->grace);
-	else if (!timer_is_running(&entry->grace))
+	} else if (!timer_is_running(&entry->grace)) {
+		entry->turn = entry->roster->turns++;
 		loop_after(setup->loop, &entry->grace, DEATH_GRACE_MS);
+	}
+	pronounce_in_turn(entry->roster);
 	setup->changed(setup->owner);
 }
 
@@ -100,7 +136,7 @@ struct roster *roster_create(const struct roster_setup *setup)
 
 		entry->roster = roster;
 		entry->rank = node->ranks[task];
-		entry->grace = (struct timer){ .expired = pronounce_dead,
+		entry->grace = (struct timer){ .expired = on_grace_over,
 					       .owner = entry };
 	}
 	return roster;

@@ -74,6 +74,13 @@ assert_verdict() {
 	done
 }
 
+@test "the first death is named, though the ranks that it takes along exit sooner" {
+	run srun --mpi=wireup -N1 -n3 sh -c "$ACTOR pmix init fence 0:sleep=200 0:exit=23 fence
+		code=\$?; [ \$code != 23 ] || sleep 0.1; exit \$code"
+	assert_status 23
+	assert_message 'rank 0 on n1 exited with code 23 before it finalized$'
+}
+
 @test "a rank that exits before init ends a step that waits for it" {
 	local before='before it initialized, and other ranks wait for it$'
 	for protocol in "${PROTOCOLS[@]}"; do

@@ -67,7 +67,7 @@ has_spoken() {
 		touch go
 		finish step
 		assert_status 3
-		assert_message 'wireup-server on n2 has died$'
+		assert_message 'wireup-server on n2 has died: it was killed'
 		assert_contains '0: on'
 	done
 }

@@ -91,6 +91,20 @@ TEST(a_death_is_reported_once_with_its_status_whichever_news_is_first)
 	expect_fatal(&reports[1], 1, "rank 3 on n1 exited with code 0");
 }
 
+TEST(deaths_are_reported_in_the_order_that_they_began)
+{
+	open_roster();
+	roster_init(roster, 0, PROTOCOL_PMIX);
+	roster_init(roster, 1, PROTOCOL_PMIX);
+	roster_lose(roster, 1, PROTOCOL_PMIX);
+	roster_lose(roster, 0, PROTOCOL_PMIX);
+	exit_task(0, 99);
+	EXPECT(!report_count);
+	exit_task(1, 23);
+	EXPECT(roster_is_settled(roster) && report_count == 2);
+	expect_fatal(&reports[0], 23, "rank 3 on n1 exited with code 23");
+}
+
 TEST(a_finalize_that_is_seen_after_the_exit_still_counts)
 {
 	open_roster();

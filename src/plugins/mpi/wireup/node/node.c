@@ -366,9 +366,12 @@ static void on_server_ended(void *owner, const char *last_words)
 		leave(node, &why);
 		return;
 	}
-	why = report_make(REPORT_FATAL, 1, "wireup-server on %s %s%s%s", name,
-			  node->server_was_ready ? "has died" : "cannot start",
-			  *last_words ? ": " : "", last_words);
+	why = report_make(
+		REPORT_FATAL, 1, "wireup-server on %s %s: %s", name,
+		node->server_was_ready ? "has died" : "cannot start",
+		*last_words
+			? last_words
+			: "it was killed or crashed; is the job short of memory?");
 	verdict_log(node->verdict, &why);
 	if (node->server_was_ready) {
 		struct report news = why;
