@@ -4,7 +4,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir)/include
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fstack-protector-strong \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wpointer-arith \
-	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR)
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR) \
+	$(SANITIZE)
 
 pkgconfigdir = $(libdir)/pkgconfig
 
@@ -35,3 +36,7 @@ include testsuite/unit/local.mk
 include testsuite/fuzz/local.mk
 include testsuite/cluster/local.mk
 include testsuite/bench/local.mk
+
+# Unit tests have sanitizers of their own, and the actor has none of our code.
+unsanitized = $(TESTS) $(EXTRA_PROGRAMS) testsuite/cluster/programs/actor
+$(unsanitized): SANITIZE =

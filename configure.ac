@@ -27,5 +27,7 @@ AC_ARG_ENABLE([werror],
 	[AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_VAR([SANITIZE], [flags that compile and link the product with a sanitizer])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -27,6 +27,7 @@ generate_configure() {
 # Autotools write into the source tree, which several build folders may share.
 configure_build() {
 	local arguments=("$top/configure" --prefix="$prefix" --with-slurm-source="$slurm_source" --enable-werror)
+	[[ ! ${WIREUP_SANITIZE-} ]] || arguments+=(SANITIZE="$(sanitizer_flags)")
 	{
 		flock 9
 		generate_configure
@@ -40,8 +41,26 @@ configure_build() {
 	} 9<"$top"
 }
 
+# The runtime must be in a process from its start. Copies of Slurm's programs
+# name it, because LD_PRELOAD would pass on to the tasks.
+build_sanitizer_support() {
+	local harness=$top/testsuite/cluster/harness folder=$build/sanitizer program extra=()
+	mkdir -p "$folder"
+	# Make does not know that all it links holds this file.
+	is_up_to_date "$folder/hooks.o" "$harness/sanitizer.c" || make_quietly clean
+	gcc -c -fPIC -o "$folder/hooks.o" "$harness/sanitizer.c"
+	[[ $WIREUP_SANITIZE != address ]] || extra=("$harness/sanitizer_fork.c")
+	gcc -shared -fPIC -Wl,--wrap=clone,--wrap=sigfillset -o "$folder/hooks.so" "$folder/hooks.o" "${extra[@]}"
+	for program in "${PLUGIN_LOADERS[@]}"; do
+		patchelf --output "$folder/$program" "$(command -v "$program")" \
+			--add-needed "$(gcc -print-file-name="lib${WIREUP_SANITIZE:0:1}san.so")"
+		patchelf --add-needed "$folder/hooks.so" "$folder/$program"
+	done
+}
+
 build_product() {
 	configure_build
+	[[ ! ${WIREUP_SANITIZE-} ]] || build_sanitizer_support
 	say "building"
 	make_quietly install
 }

@@ -37,6 +37,7 @@ requirements() {
 		test bats bats
 		test jq jq
 		test nftables nft
+		test patchelf patchelf
 		fuzz clang clang
 		fuzz libclang-rt-14-dev -
 		lint libmpich-dev -

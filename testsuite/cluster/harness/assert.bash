@@ -63,7 +63,7 @@ assert_matches() {
 
 # eventually SECONDS COMMAND...: repeats COMMAND until it succeeds.
 eventually() {
-	local deadline=$((${EPOCHREALTIME//[.,]/} + $1 * 1000000))
+	local deadline=$((${EPOCHREALTIME//[.,]/} + $1 * ${SLOWDOWN:-1} * 1000000))
 	until "${@:2}"; do
 		((${EPOCHREALTIME//[.,]/} < deadline)) || fail "not within $1 s: ${*:2}" || return 1
 		sleep 0.05

@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 source "${BASH_SOURCE[0]%/*}/assert.bash"
 source "${BASH_SOURCE[0]%/*}/leftovers.bash"
 source "${BASH_SOURCE[0]%/*}/mpi.bash"
+source "${BASH_SOURCE[0]%/*}/sanitizer.bash"
 
 TOP=$(realpath "${BASH_SOURCE[0]%/*}/../../..")
 PREFIX=$WIREUP_BUILD/prefix
@@ -16,7 +17,7 @@ prepare_user_command() {
 	local user=${AS_USER:-alice}
 	user_command=(setpriv --reuid "$user" --regid "$user" --init-groups
 		env --default-signal HOME="$WIREUP_SANDBOX/home/$user" USER="$user" LOGNAME="$user"
-		"${mpi_variables[@]}" timeout --verbose --kill-after 3 "${LIMIT:-30}")
+		"${mpi_variables[@]}" timeout --verbose --kill-after 3 "${LIMIT:-$((30 * ${SLOWDOWN:-1}))}")
 }
 
 # Bats waits for whoever holds its descriptor 3.
@@ -32,9 +33,13 @@ scancel() { as_user scancel "$@"; }
 squeue() { as_user squeue "$@"; }
 scontrol() { timeout --verbose "${LIMIT:-30}" scontrol "$@"; }
 
+# A program that links a sanitized libwireup needs the sanitizer too.
+# shellcheck disable=SC2046 # the flags are words
+gcc() { command gcc $(sanitizer_flags) "$@"; }
+
 # on_host [--user NAME] HOST COMMAND...: as root, outside any job.
 on_host() {
-	timeout --verbose --kill-after 3 "${LIMIT:-30}" wireup-sandbox exec "$@" 3>&-
+	timeout --verbose --kill-after 3 "${LIMIT:-$((30 * ${SLOWDOWN:-1}))}" wireup-sandbox exec "$@" 3>&-
 }
 
 slurmd_log() {
@@ -102,9 +107,10 @@ clear_cluster() {
 
 cluster_teardown() {
 	[[ ! ${BATS_TEST_SKIPPED-} ]] || return 0
-	[[ ${BATS_TEST_COMPLETED-} ]] && assert_nothing_left && return 0
+	[[ ${BATS_TEST_COMPLETED-} ]] && assert_nothing_left && assert_no_sanitizer_report && return 0
 	show_new_log_lines
 	clear_cluster
+	assert_no_sanitizer_report || true
 	[[ ! ${BATS_TEST_COMPLETED-} ]]
 }
 

@@ -20,7 +20,7 @@ list_sockets() {
 
 list_files() {
 	find "$WIREUP_SANDBOX"/hosts/n*/root/{tmp,var/tmp,dev/shm,var/spool} -xdev \
-		! -name 'cred_state*' ! -name 'hwloc_topo_whole.xml' -printf 'file %p\n'
+		! -name 'cred_state*' ! -name 'hwloc_topo_whole.xml' ! -name 'sanitizer.*' -printf 'file %p\n'
 }
 
 # Slurm keeps its own top cgroup and each user's between jobs.
