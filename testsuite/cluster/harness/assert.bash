@@ -56,7 +56,7 @@ refute_contains() {
 assert_matches() {
 	local found
 	found=$(grep -cE -- "$1" <<<"$output") || true
-	if (($# > 1 ? found != $2 : found == 0)); then
+	if (($# > 1 ? found != ${2-0} : found == 0)); then
 		fail_with_output "expected ${2-some} lines to match, and $found do: $1"
 	fi
 }
