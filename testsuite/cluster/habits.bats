@@ -96,7 +96,8 @@ same_as_none() {
 }
 
 @test "a task inherits one descriptor of ours, and no secret" {
-	run srun -N2 -n2 sh -c 'ls /proc/$$/fd | grep -vx "[012]" | sed "s/^$PMI_FD$/PMI_FD/"
+	# The shell's own list may still hold the pipes. 3 is the folder that ls reads.
+	run srun -N2 -n2 sh -c 'ls /proc/self/fd | grep -vx "[0-3]" | sed "s/^$PMI_FD$/PMI_FD/"
 		env | grep -i -e ticket -e "[0-9a-f]\{64\}"; exit 0'
 	assert_success
 	assert_lines PMI_FD PMI_FD

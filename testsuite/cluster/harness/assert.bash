@@ -34,13 +34,18 @@ assert_equal() {
 	[[ $1 == "$2" ]] || fail "-- got:" "$1" "-- expected:" "$2"
 }
 
+# A job has to wait if the one before it is still completing.
+output_without_queueing() {
+	sed -E '/^srun: job [0-9]+ (queued and waiting for|has been allocated) resources$/d' <<<"$output"
+}
+
 assert_output() {
-	[[ $output == "$1" ]] || fail_with_output "-- expected:" "$1"
+	[[ $(output_without_queueing) == "$1" ]] || fail_with_output "-- expected:" "$1"
 }
 
 # assert_lines LINE...: the output is these lines, in any order.
 assert_lines() {
-	[[ $(sort <<<"$output") == "$(printf '%s\n' "$@" | sort)" ]] ||
+	[[ $(output_without_queueing | sort) == "$(printf '%s\n' "$@" | sort)" ]] ||
 		fail_with_output "-- expected, in any order:" "$@"
 }
 

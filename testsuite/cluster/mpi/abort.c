@@ -11,6 +11,8 @@ int main(int argc, char **argv)
 		return 2;
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	/* Intel MPI leaves a file if a rank is killed inside MPI_Init. */
+	MPI_Barrier(MPI_COMM_WORLD);
 	if (rank == strtol(argv[1], NULL, 10)) {
 		printf("last words of rank %d\n", rank);
 		fflush(stdout);
