@@ -31,7 +31,9 @@ const char *__tsan_default_options(void)
 /* libpmix's listener closes the pipe that stops it while that is written to. */
 const char *__tsan_default_suppressions(void)
 {
-	return "race:pmix_ptl_base_stop_listening\n";
+	return "race:pmix_ptl_base_stop_listening\n"
+	       /* It only looks at descriptors that Slurm may be closing. */
+	       "race:glue/output.c\n";
 }
 
 /* TSan takes any clone() for a fork, even one that shares its memory. */
