@@ -270,6 +270,7 @@ static void complete(struct collectives *all, struct collective *collective,
 {
 	const struct tree *tree = &collective->series->tree;
 
+	/* NOLINTNEXTLINE(*.NullDereference): a lone head is its own prev */
 	DL_DELETE(all->open, collective);
 	collective->result = blob_hold(down);
 	drop_data(collective);

@@ -44,6 +44,7 @@ static struct upcall *retire(struct requests *requests, struct request *request)
 {
 	struct upcall *upcall = request->upcall;
 
+	/* NOLINTNEXTLINE(*.Malloc): the table goes only with its last entry */
 	HASH_DEL(requests->waiting, request);
 	free(request);
 	return upcall;

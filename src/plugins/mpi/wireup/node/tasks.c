@@ -163,7 +163,8 @@ static void read_own_cgroups(struct check_in *body)
 
 bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 {
-	struct check_in_message message = { .body = { task, getpid() } };
+	struct check_in_message message = { .body = { .task = task,
+						      .pid = getpid() } };
 	struct cmsghdr *rights = prepare(&message);
 	int fds[2] = { pidfd_open(getpid(), 0), channel };
 
