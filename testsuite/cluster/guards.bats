@@ -69,9 +69,10 @@ finish_step() {
 
 @test "a recorded handshake cannot be replayed" {
 	start_half_started_step
-	# The genuine response is lost for now, so n2's place stays open.
+	# The genuine response is lost for now, and n1 cannot call, so n2's place stays open.
 	on_host n1 nft "add table inet test; add chain inet test in { type filter hook input priority 0; };
-		add rule inet test in ip saddr n2 tcp dport $node_port meta length > 100 drop"
+		add rule inet test in ip saddr n2 tcp dport $node_port meta length > 100 drop;
+		add rule inet test in ip saddr n2 tcp sport 61000-61099 drop"
 	on_host n1 sh -c "cd $PWD; $STRANGER record $node_port response" &
 	eventually 5 test -e recording
 	touch go
@@ -220,11 +221,13 @@ finish_step() {
 	start step srun --mpi=wireup -N2 -n2 --mem=500 bash -c \
 		'echo >&$PMI_FD; touch ready; until [ -e go ]; do sleep 0.1; done'
 	eventually 10 test -e ready
+	local shadow=1
+	[[ ! ${WIREUP_SANITIZE-} ]] || shadow=8
 	sleep 4
 	for node in n1 n2; do
 		# Its own 7 MB, and a full backlog in each direction.
 		peak=$(awk '/^VmHWM/ { print int($2 / 1024) }' "/proc/$(stepd_pid $node)/status")
-		((peak > 15 && peak < 70 * ${SLOWDOWN:-1})) || fail "slurmstepd on $node has held $peak MiB"
+		((peak > 15 && peak < 70 * shadow)) || fail "slurmstepd on $node has held $peak MiB"
 	done
 	touch go
 	finish step

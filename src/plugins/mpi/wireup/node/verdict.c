@@ -15,9 +15,9 @@ enum {
 	 * Without a hub: for our message to get out, since a cancel ends
 	 * output.
 	 */
-	LONE_GRACE_MS = 300,
+	LONE_GRACE_MS = 1000,
 	/* When there never was a hub, one node can speak for all. */
-	FIRST_NODE_LEAD_MS = 1500,
+	FIRST_NODE_LEAD_MS = LONE_GRACE_MS + 1000,
 	/* srun may be stopped, or out of reach. */
 	HUB_PATIENCE_MS = 5000,
 	/* Without a hub, the user's share of slurmd's log. */
