@@ -114,18 +114,6 @@ finish_step() {
 	finish_step
 }
 
-@test "a forged launch cannot make root cancel another user's step" {
-	AS_USER=bob start step srun --mpi=none -w n3 -n1 --mem=100 sh -c 'touch ready; until [ -e go ]; do sleep 0.1; done'
-	eventually 10 test -e ready
-	local task=(-n1 "$ACTOR" pmi1 init fence)
-	# Without a hub, the nodes cancel the step themselves.
-	run salloc --quiet -N2 --mem=100 env FORGED_JOB="$(job_id)" SLURM_CONTAINER="$PWD" \
-		LD_PRELOAD="$PROGRAMS/.libs/forged_job.so" srun --mpi=wireup "${task[@]}" : "${task[@]}"
-	assert_failure
-	assert_contains 'wireup: srun --container'
-	finish_step
-}
-
 @test "another user cannot ask for a step's status" {
 	start_half_started_step
 	AS_USER=bob run as_user wireup status "$(job_id)"

@@ -40,6 +40,20 @@ load wireup
 	assert_contains '0: get: UNREACHABLE'
 }
 
+@test "a forged launch cannot make root cancel another user's step" {
+	AS_USER=bob start step srun --mpi=none -w n2 -n1 --mem=100 sh -c 'touch ready; until [ -e go ]; do sleep 0.1; done'
+	eventually 10 test -e ready
+	local task=(-n1 "$ACTOR" pmi1 init fence)
+	# Without a hub, the nodes cancel the step themselves.
+	run salloc --quiet -N2 --mem=100 env FORGED_JOB="$(job_id)" SLURM_CONTAINER="$PWD" \
+		LD_PRELOAD="$PROGRAMS/.libs/forged_job.so" srun --mpi=wireup "${task[@]}" : "${task[@]}"
+	assert_failure
+	assert_contains 'wireup: srun --container'
+	touch go
+	finish step
+	assert_quiet_success
+}
+
 @test "a bad setting is named and ignored" {
 	run slurmd_log n1
 	assert_contains 'wireup: ignoring WireupTimeout=soon in mpi.conf: it takes seconds, from 1 to 86400'

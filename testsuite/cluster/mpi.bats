@@ -1,5 +1,6 @@
 # Six MPI libraries, with nothing set for the launcher.
 # sandbox: --nodes 3
+# sandbox: --conf SrunPortRange=
 
 load wireup
 

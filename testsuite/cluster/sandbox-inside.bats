@@ -1,5 +1,6 @@
 # The sandbox as a cluster, and the harness's own checks.
 # sandbox: --nodes 2
+# sandbox: --conf SrunPortRange=
 # sandbox: --conf TaskPlugin=task/cgroup --conf SelectTypeParameters=CR_Core_Memory --conf DefMemPerCPU=100
 # sandbox: --cgroup-conf ConstrainRAMSpace=yes --cgroup-conf ConstrainSwapSpace=yes --cgroup-conf ConstrainCores=yes
 

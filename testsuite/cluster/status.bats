@@ -1,5 +1,6 @@
 # wireup status, and WIREUP_TRACE.
 # sandbox: --nodes 12
+# sandbox: --conf SrunPortRange=
 # shellcheck disable=SC2154 # bats sets them
 
 load wireup
