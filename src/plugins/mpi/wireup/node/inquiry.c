@@ -141,8 +141,8 @@ static char process_state(pid_t pid)
 	return end_of_name && end_of_name[1] ? end_of_name[2] : '?';
 }
 
-struct blob *describe_tasks(const struct step *step, const struct tasks *tasks,
-			    uint32_t round)
+static struct blob *describe_tasks(const struct step *step,
+				   const struct tasks *tasks, uint32_t round)
 {
 	const size_t task_size = 4 * sizeof(uint32_t);
 	struct blob *answer = blob_create();
@@ -161,4 +161,20 @@ struct blob *describe_tasks(const struct step *step, const struct tasks *tasks,
 		blob_put_u32(answer, wait_status);
 	}
 	return answer;
+}
+
+void answer_census(const struct step *step, const struct tasks *tasks,
+		   struct reader question, struct link *hub,
+		   struct link *server)
+{
+	uint32_t round = take_u32(&question);
+
+	if (link_is_backed_up(hub))
+		return;
+	link_send_blob(hub, FRAME_TASKS, NODE_HUB,
+		       describe_tasks(step, tasks, round));
+	if (!server)
+		link_send_u32(hub, FRAME_RANKS, NODE_HUB, round);
+	else if (!link_is_backed_up(server))
+		link_send_u32(server, FRAME_CENSUS, NODE_HUB, round);
 }

@@ -17,8 +17,9 @@ inquiry_desk_open(struct loop *loop, const struct step *step, struct link *hub);
 /* Accepts NULL. */
 void inquiry_desk_close(struct inquiry_desk *desk);
 
-/* The plugin's answer to a census. */
-struct blob *describe_tasks(const struct step *step, const struct tasks *tasks,
-			    uint32_t round);
+/* Describes the tasks, and asks the server, if there is one, for its part. */
+void answer_census(const struct step *step, const struct tasks *tasks,
+		   struct reader question, struct link *hub,
+		   struct link *server);
 
 #endif

@@ -384,23 +384,6 @@ static void on_server_ended(void *owner, const char *last_words)
 	become_faulty(node, why);
 }
 
-static void answer_census(struct node *node, const struct frame *question)
-{
-	struct link *hub = mesh_hub_link(node->mesh);
-	struct link *server = server_process_link(node->server);
-	struct reader payload = question->payload;
-	uint32_t round = take_u32(&payload);
-
-	if (link_is_backed_up(hub))
-		return;
-	tell_hub(node, FRAME_TASKS,
-		 describe_tasks(node->step, node->tasks, round));
-	if (node->state != NODE_SERVING)
-		link_send_u32(hub, FRAME_RANKS, NODE_HUB, round);
-	else if (!link_is_backed_up(server))
-		link_send_u32(server, FRAME_CENSUS, NODE_HUB, round);
-}
-
 static void answer_ping(struct node *node, uint32_t peer)
 {
 	if (!link_is_backed_up(mesh_hub_link(node->mesh)))
@@ -427,7 +410,11 @@ static void on_mesh_frame(void *owner, const struct frame *frame)
 	else if (frame->type == FRAME_END_STEP)
 		verdict_carry_out(node->verdict);
 	else if (frame->type == FRAME_CENSUS)
-		answer_census(node, frame);
+		answer_census(node->step, node->tasks, frame->payload,
+			      mesh_hub_link(node->mesh),
+			      node->state == NODE_SERVING
+				      ? server_process_link(node->server)
+				      : NULL);
 	else if (frame->type == FRAME_LOG &&
 		 report_decode(frame->payload, &report))
 		verdict_log(node->verdict, &report);
