@@ -31,6 +31,8 @@ include src/api/local.mk
 include src/cli/local.mk
 include src/inspect/local.mk
 include src/sandbox/local.mk
+include contrib/local.mk
+include doc/local.mk
 include examples/local.mk
 include testsuite/unit/local.mk
 include testsuite/fuzz/local.mk

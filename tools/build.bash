@@ -28,6 +28,8 @@ generate_configure() {
 configure_build() {
 	local arguments=("$top/configure" --prefix="$prefix" --with-slurm-source="$slurm_source" --enable-werror)
 	[[ ! ${WIREUP_SANITIZE-} ]] || arguments+=(SANITIZE="$(sanitizer_flags)")
+	[[ ! ${WIREUP_PMIX_PREFIX-} ]] || arguments+=(PKG_CONFIG_PATH="$WIREUP_PMIX_PREFIX/lib/pkgconfig"
+		LDFLAGS="-Wl,-rpath,$WIREUP_PMIX_PREFIX/lib")
 	{
 		flock 9
 		generate_configure

@@ -29,17 +29,20 @@ requirements() {
 		build libjson-c-dev json-c.pc
 		build libseccomp-dev libseccomp.pc
 		build uthash-dev uthash.h
+		build lowdown lowdown
 		build check check.pc
 		build openmpi-bin -
 		build libopenmpi-dev ompi-c.pc
 		test mpich -
 		test libmpich-dev -
 		test bats bats
+		test bubblewrap bwrap
 		test jq jq
+		test man-db man
 		test nftables nft
 		test patchelf patchelf
 		fuzz clang clang
-		fuzz libclang-rt-14-dev -
+		fuzz libclang-rt-dev -
 		lint libmpich-dev -
 		lint git git
 		lint clang-format clang-format
@@ -92,6 +95,14 @@ install_packages() {
 	mapfile -t missing < <(missing_packages "$@")
 	((${#missing[@]})) || return 0
 	on_debian || die "please install what provides:$(printf '\n  %s' "${missing[@]}")"
+	apt_install "${missing[@]}"
+}
+
+# Takes Debian's names, for the commands that work only there.
+apt_install() {
+	local package missing=()
+	for package; do is_installed "$package" || missing+=("$package"); done
+	((${#missing[@]})) || return 0
 	say "installing with apt: ${missing[*]}"
 	as_root apt-get -qq update || say "some of apt's sources did not answer; going on"
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install \
@@ -135,23 +146,26 @@ find_slurm_source() {
 	[[ -d $slurm_source ]] || fetch_slurm_source
 }
 
-# The stamp comes last, so an interrupted install is done again.
+# conda_install FOLDER SPEC...: the stamp comes last, so an interrupted install
+# is done again. Without micromamba it only says so.
+conda_install() {
+	[[ ! -e $1/.complete ]] || return 0
+	if ! command -v micromamba >/dev/null; then
+		say "no micromamba on the path: the tests that need ${*:2} will be skipped"
+		return
+	fi
+	say "installing from conda-forge: ${*:2} into $1"
+	rm -rf "$1"
+	micromamba create --yes --prefix "$1" --override-channels --channel conda-forge \
+		"${@:2}" </dev/null >"$build/conda.log" 2>&1 ||
+		die "micromamba failed: see $build/conda.log"
+	touch "$1/.complete"
+}
+
 install_conda_mpis() {
-	local mpi folder
+	local mpi
 	for mpi in "${MPIS[@]}"; do
-		[[ ${CONDA_MPIS[$mpi]-} ]] || continue
-		folder=$(mpi_prefix "$mpi")
-		[[ ! -e $folder/.complete ]] || continue
-		if ! command -v micromamba >/dev/null; then
-			say "no micromamba on the path: the tests of $mpi will be skipped"
-			continue
-		fi
-		say "installing from conda-forge: ${CONDA_MPIS[$mpi]} into $folder"
-		rm -rf "$folder"
-		micromamba create --yes --prefix "$folder" --override-channels --channel conda-forge \
-			"${CONDA_MPIS[$mpi]}" </dev/null >"$build/conda.log" 2>&1 ||
-			die "micromamba failed: see $build/conda.log"
-		touch "$folder/.complete"
+		[[ ! ${CONDA_MPIS[$mpi]-} ]] || conda_install "$(mpi_prefix "$mpi")" "${CONDA_MPIS[$mpi]}"
 	done
 }
 

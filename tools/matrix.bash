@@ -1,0 +1,57 @@
+# Builds and tests wireup on each supported pair of Slurm and PMIx.
+# shellcheck disable=SC2154 # ./dev sets the folders
+
+readonly matrix_cells=(debian12 debian13 unstable pmix6)
+declare -rA suite_of=([debian12]=bookworm [debian13]=trixie [unstable]=sid [pmix6]=trixie)
+
+# Each cell has its own copy of the source, which its own autotools write into.
+copy_source() {
+	mkdir -p "$1"
+	as_root rsync --archive --delete --exclude /.git --filter ':- .gitignore' "$top/" "$1/"
+}
+
+# run_cell CELL ARGUMENT...: runs ./dev there, with those arguments.
+run_cell() {
+	local root=$cache/roots/${suite_of[$1]} folder=$build/matrix/$1 settings=()
+	make_root "${suite_of[$1]}" "$root"
+	copy_source "$folder"
+	if [[ $1 == pmix6 ]]; then
+		conda_install "$cache/pmix6" libpmix=6 libpmix-devel
+		[[ -e $cache/pmix6/.complete ]] || return 0
+		settings=(WIREUP_PMIX_PREFIX="$cache/pmix6")
+	fi
+	in_root "$root" --share "$cache" --share "$folder" env --chdir="$folder" \
+		WIREUP_CACHE="$cache" SLOWDOWN="${SLOWDOWN-}" "${settings[@]}" "${@:2}"
+}
+
+test_cell() {
+	local line closing=''
+	printf '\n### %s\n' "$1"
+	while IFS= read -r line; do
+		[[ $line =~ ^[0-9]+\ passed, ]] && closing=$line && continue
+		echo "$line"
+	done < <(run_cell "$1" ./dev test unit cluster thousand </dev/null 2>&1)
+	section=matrix
+	if [[ $closing == *', 0 failed'* ]]; then
+		record "ok - $1: $closing"
+	else
+		record "not ok - $1: ${closing:-the tests did not run}"
+	fi
+}
+
+matrix() {
+	local cells=() cell
+	while (($#)) && [[ $1 != -- ]]; do
+		[[ ${suite_of[$1]-} ]] || die "no cell '$1': there are ${matrix_cells[*]}"
+		cells+=("$1")
+		shift
+	done
+	((${#cells[@]})) || cells=("${matrix_cells[@]}")
+	mkdir -p "$build" "$cache"
+	apt_install rsync
+	install_conda_mpis
+	for cell in "${cells[@]}"; do
+		if (($#)); then run_cell "$cell" "${@:2}"; else test_cell "$cell"; fi
+	done
+	(($#)) || summarize
+}
