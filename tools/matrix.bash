@@ -16,7 +16,7 @@ run_cell() {
 	make_root "${suite_of[$1]}" "$root"
 	copy_source "$folder"
 	if [[ $1 == pmix6 ]]; then
-		conda_install "$cache/pmix6" libpmix=6 libpmix-devel
+		conda_install "$cache/pmix6" libpmix=6.1
 		[[ -e $cache/pmix6/.complete ]] || return 0
 		settings=(WIREUP_PMIX_PREFIX="$cache/pmix6")
 	fi
