@@ -27,7 +27,7 @@ static void print_usage(void)
 	       "\n"
 	       "Examples:\n"
 	       "  srun --mpi=wireup -N4 wireup ping\n"
-	       "  srun --mpi=wireup -N8 wireup ping --all --provider tcp --size 1048576\n",
+	       "  srun --mpi=wireup -N4 wireup ping --all --provider tcp --size 65536\n",
 	       DEFAULT_COUNT, DEFAULT_SIZE, DEFAULT_SECONDS);
 }
 
