@@ -13,6 +13,7 @@ copy_source() {
 # run_cell CELL ARGUMENT...: runs ./dev there, with those arguments.
 run_cell() {
 	local root=$cache/roots/${suite_of[$1]} folder=$build/matrix/$1 settings=()
+	local shares=(--share "$cache" --share "$folder")
 	make_root "${suite_of[$1]}" "$root"
 	copy_source "$folder"
 	if [[ $1 == pmix6 ]]; then
@@ -20,7 +21,11 @@ run_cell() {
 		[[ -e $cache/pmix6/.complete ]] || return 0
 		settings=(WIREUP_PMIX_PREFIX="$cache/pmix6")
 	fi
-	in_root "$root" --share "$cache" --share "$folder" env --chdir="$folder" \
+	if [[ ${WIREUP_SLURM_SOURCE-} ]]; then
+		shares+=(--share "$WIREUP_SLURM_SOURCE")
+		settings+=(WIREUP_SLURM_SOURCE="$WIREUP_SLURM_SOURCE")
+	fi
+	in_root "$root" "${shares[@]}" env --chdir="$folder" \
 		WIREUP_CACHE="$cache" SLOWDOWN="${SLOWDOWN-}" "${settings[@]}" "${@:2}"
 }
 

@@ -17,6 +17,10 @@ make_root() {
 	logged "debootstrap-$1" as_root debootstrap --variant=minbase "$1" "$2" "$(debian_mirror)"
 	# Its packages must start no daemon.
 	as_root install -m 755 /dev/stdin "$2/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
+	# A mirror may be a snapshot, and unstable's index expires within a week.
+	# Signatures are still checked.
+	[[ $1 != sid ]] || as_root install -m 644 /dev/stdin "$2/etc/apt/apt.conf.d/snapshot" \
+		<<<'Acquire::Check-Valid-Until "false";'
 	as_root touch "$2/.complete"
 }
 

@@ -21,7 +21,6 @@ requirements() {
 		build slurm-client srun
 		build libslurm-dev slurm/slurm.h
 		build libpmi2-0-dev slurm/pmi2.h
-		build libpmi2-0 -
 		build libpmix-dev pmix.pc
 		build libfabric-dev libfabric.pc
 		build libsodium-dev libsodium.pc

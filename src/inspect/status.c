@@ -1,11 +1,11 @@
 /* `wireup status`: its options, and the steps that they choose. */
 #include <getopt.h>
-#include <slurm/slurm.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/number.h"
+#include "glue/release.h"
 #include "inspect/ask.h"
 #include "inspect/show.h"
 
@@ -114,7 +114,7 @@ static int show_steps(const struct query *query)
 	job_step_info_response_msg_t *all;
 	uint32_t chosen = 0, shown = 0;
 
-	if (slurm_get_job_steps(0, query->job_id, NO_VAL, &all, SHOW_ALL)) {
+	if (list_steps(query->job_id, &all)) {
 		fprintf(stderr, "wireup: cannot list the steps: %s\n",
 			slurm_strerror(errno));
 		return EXIT_FAILURE;

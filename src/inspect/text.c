@@ -1,7 +1,7 @@
 /* Sets of ranks and nodes as text, and short names for building JSON. */
-#include <slurm/slurm.h>
 #include <stdlib.h>
 
+#include "glue/release.h"
 #include "inspect/inspect.h"
 
 char *ranks_text(const struct rankset *ranks)
@@ -17,8 +17,8 @@ char *ranks_text(const struct rankset *ranks)
 
 char *nodes_text(const struct layout *layout, const struct rankset *ranks)
 {
-	hostlist_t hosts = slurm_hostlist_create(NULL);
-	char *text;
+	host_list_t hosts = slurm_hostlist_create(NULL);
+	char *ranges, *text;
 
 	for (uint32_t i = 0; i < layout->node_count; i++) {
 		const struct layout_node *node = &layout->nodes[i];
@@ -31,7 +31,9 @@ char *nodes_text(const struct layout *layout, const struct rankset *ranks)
 			slurm_hostlist_push_host(hosts, node->name);
 	}
 	slurm_hostlist_uniq(hosts);
-	text = slurm_hostlist_ranged_string_malloc(hosts);
+	ranges = slurm_hostlist_ranged_string_xmalloc(hosts);
+	text = must_strdup(ranges);
+	xfree(ranges);
 	slurm_hostlist_destroy(hosts);
 	return text;
 }

@@ -5,6 +5,7 @@
 #ifndef WIREUP_RELEASE_H
 #define WIREUP_RELEASE_H
 
+#include <signal.h>
 #include <slurm/slurm.h>
 
 #include "src/common/eio.h"
@@ -12,16 +13,61 @@
 #include "src/common/log.h"
 #include "src/common/parse_config.h"
 #include "src/common/read_config.h"
-#include "src/common/slurm_mpi.h"
 #include "src/common/slurm_protocol_api.h"
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
 
+#define SLURM_IS_AT_LEAST(year, month)                                         \
+	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+#if SLURM_IS_AT_LEAST(23, 2)
+#include "src/interfaces/mpi.h"
+typedef mpi_step_info_t launch_info_t;
+typedef mpi_task_info_t task_info_t;
+#else
+#include "src/common/slurm_mpi.h"
 typedef mpi_plugin_client_info_t launch_info_t;
 typedef mpi_plugin_task_info_t task_info_t;
-typedef stepd_step_task_info_t task_record_t;
+#endif
+
+#if SLURM_IS_AT_LEAST(23, 11)
+typedef hostlist_t *host_list_t;
+#else
 typedef hostlist_t host_list_t;
-typedef List slurm_list_t;
+#endif
+
+typedef stepd_step_task_info_t task_record_t;
+typedef struct xlist *slurm_list_t;
+
+/* Has slurmctld kill a step, with all its components. Blocks. */
+static inline void kill_step(uint32_t job_id, uint32_t step_id)
+{
+#if SLURM_IS_AT_LEAST(25, 11)
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	id.step_id = step_id;
+	slurm_kill_job_step(&id, SIGKILL, 0);
+#elif SLURM_IS_AT_LEAST(23, 11)
+	slurm_kill_job_step(job_id, step_id, SIGKILL, 0);
+#else
+	slurm_kill_job_step(job_id, step_id, SIGKILL);
+#endif
+}
+
+/* Those of one job, or of all for NO_VAL. */
+static inline int list_steps(uint32_t job_id,
+			     job_step_info_response_msg_t **steps)
+{
+#if SLURM_IS_AT_LEAST(25, 11)
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	return slurm_get_job_steps(&id, steps, SHOW_ALL);
+#else
+	return slurm_get_job_steps(0, job_id, NO_VAL, steps, SHOW_ALL);
+#endif
+}
 
 /* Weak, because srun and the daemons load the plugin too, and lack them. */
 extern int proctrack_g_get_pids(uint64_t container, pid_t **pids, int *count)

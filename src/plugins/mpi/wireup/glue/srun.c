@@ -1,6 +1,5 @@
 /* The hooks that srun calls: they start and stop the hub. */
 #include <pthread.h>
-#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -87,7 +86,7 @@ static void cancel_step(void *owner)
 {
 	const struct launched_step *step = owner;
 
-	slurm_kill_job_step(step->job_id, step->step_id, SIGKILL);
+	kill_step(step->job_id, step->step_id);
 }
 
 static void on_stop(void *owner)

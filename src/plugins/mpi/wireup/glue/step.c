@@ -245,8 +245,7 @@ void step_kill_tasks(const struct step *step)
 void step_cancel(const struct step *step)
 {
 	/* Only this id is in the credential: a heterogeneous job's is not. */
-	slurm_kill_job_step(step->slurm->record->step_id.job_id, step->step_id,
-			    SIGKILL);
+	kill_step(step->slurm->record->step_id.job_id, step->step_id);
 }
 
 void log_for_admin(const char *text)

@@ -100,18 +100,19 @@ static void set_library_defaults(char ***env)
 			     "%016" PRIx64 "-%016" PRIx64, key[0], key[1]);
 }
 
-static void guide_libwireup(char ***env, const slurm_addr_t *own_address)
+static void guide_libwireup(char ***env)
 {
 	struct port_range ports = step->settings.rank_ports;
+	struct sockaddr_storage own_address;
 	char host[INET6_ADDRSTRLEN];
 
 	unsetenvp(*env, "WIREUP_RANK_PORTS");
 	if (ports.low)
 		env_array_overwrite_fmt(env, "WIREUP_RANK_PORTS", "%u-%u",
 					ports.low, ports.high);
-	/* The launch came to this address, so other hosts can reach it. */
 	unsetenvp(*env, "WIREUP_NODE_ADDR");
-	if (address_print_routable(own_address, host))
+	if (step_node_address(step, step->node, &own_address) &&
+	    address_print_routable(&own_address, host))
 		env_array_overwrite(env, "WIREUP_NODE_ADDR", host);
 }
 
@@ -131,7 +132,7 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 	offer_pmix(env, rank);
 	offer_pmi(env, rank, channel.task_end);
 	set_library_defaults(env);
-	guide_libwireup(env, task->self);
+	guide_libwireup(env);
 	return SLURM_SUCCESS;
 }
 
