@@ -1,7 +1,8 @@
 # One make for the whole tree: each folder's local.mk adds to the lists below.
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir)/include
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir)/include \
+	$(SLURM_CPPFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fstack-protector-strong \
 	-Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wpointer-arith \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR) \
@@ -21,7 +22,10 @@ noinst_LTLIBRARIES =
 include_HEADERS =
 pkgconfig_DATA =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = .ci .clang-format .clang-tidy .shellcheckrc dev tools \
+	src/sandbox/.shellcheckrc testsuite/cluster/.shellcheckrc testsuite/slow \
+	examples/hello_mpi.c $(srcdir)/*.md $(srcdir)/doc/*.md \
+	$(srcdir)/testsuite/cluster/*.ba[st][hs]
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES)
 
 include src/common/local.mk
@@ -42,3 +46,23 @@ include testsuite/bench/local.mk
 # Unit tests have sanitizers of their own, and the actor has none of our code.
 unsanitized = $(TESTS) $(EXTRA_PROGRAMS) testsuite/cluster/programs/actor
 $(unsanitized): SANITIZE =
+
+# All that includes a header of Slurm's. It needs no libslurm, so it works after
+# "configure --without-slurm".
+compile-for-slurm: mpi_wireup.la $(wireup_inspect_OBJECTS)
+.PHONY: compile-for-slurm
+
+# The manual keeps its folders, so that its links hold.
+install-data-local: install-manual
+install-manual:
+	$(MKDIR_P) "$(DESTDIR)$(docdir)/doc"
+	$(INSTALL_DATA) $(srcdir)/*.md "$(DESTDIR)$(docdir)"
+	$(INSTALL_DATA) $(srcdir)/doc/*.md "$(DESTDIR)$(docdir)/doc"
+
+uninstall-local: uninstall-manual
+uninstall-manual:
+	for page in $$(cd $(srcdir) && echo *.md doc/*.md); do rm -f "$(DESTDIR)$(docdir)/$$page"; done
+.PHONY: install-manual uninstall-manual
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm=$(SLURM_PREFIX) \
+	--with-slurm-source=$(SLURM_SOURCE)

@@ -2,10 +2,15 @@ AC_PREREQ([2.69])
 AC_INIT([wireup], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+# Unlike install(1), it renames each finished file into place, so a step that
+# starts during "make install" never meets a missing or half-written one.
+INSTALL="$am_aux_dir/install-sh -c"
+
 AC_PROG_CC
+WIREUP_SLURM
 AM_PROG_AR
 LT_INIT([disable-static])
 
@@ -20,8 +25,6 @@ AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash's headers are missing])])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
-
-WIREUP_SLURM
 
 AC_ARG_ENABLE([werror],
 	[AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

@@ -15,7 +15,6 @@ noinst_LTLIBRARIES += libnet.la
 libnet_la_SOURCES = $(net_sources)
 libnet_la_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) $(SODIUM_CFLAGS)
 
-slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = mpi_wireup.la
 mpi_wireup_la_SOURCES = \
 	%D%/mpi_wireup.c \
