@@ -29,6 +29,7 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_u32(blob, job->step_id);
 	blob_put_u32(blob, job->node);
 	blob_put_u32(blob, job->silence_limit_s);
+	blob_put_u32(blob, job->withheld);
 	blob_put_u32(blob, job->spared);
 	blob_put_u32(blob, job->tracing);
 	blob_put_string(blob, job->scratch);
@@ -48,6 +49,7 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->step_id = take_u32(&bytes);
 	job->node = take_u32(&bytes);
 	job->silence_limit_s = take_u32(&bytes);
+	job->withheld = take_u32(&bytes);
 	job->spared = take_u32(&bytes);
 	job->tracing = take_u32(&bytes);
 	job->scratch = take_string(&bytes);

@@ -27,6 +27,8 @@ struct job {
 	uint32_t job_id, step_id;
 	uint32_t node;
 	uint32_t silence_limit_s;
+	/* The protocols that ranks may not speak: a set of enum offer. */
+	uint32_t withheld;
 	/* A failure does not end this step, so waiting ranks get an error. */
 	bool spared;
 	bool tracing;

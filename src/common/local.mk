@@ -10,10 +10,14 @@ common_sources = \
 	%D%/link.c %D%/link.h \
 	%D%/loop.c %D%/loop.h \
 	%D%/loopback.c %D%/loopback.h \
+	%D%/network.c %D%/network.h \
 	%D%/number.c %D%/number.h \
+	%D%/offer.c %D%/offer.h \
+	%D%/port_range.c %D%/port_range.h \
 	%D%/rankset.c %D%/rankset.h \
 	%D%/recvq.c %D%/recvq.h \
 	%D%/sendq.c %D%/sendq.h \
+	%D%/site.c %D%/site.h \
 	%D%/tree.c %D%/tree.h \
 	%D%/wire.c %D%/wire.h
 

@@ -22,6 +22,7 @@ enum {
 	FRAME_PAYLOAD_MAX = 64 * 1024,
 	/* Bytes that a server may send to one node ahead of its credit. */
 	WINDOW_SIZE = 1024 * 1024,
+	ANNOUNCEMENT_SIZE = 4 + 16,
 	SECRET_SIZE = 32,
 	REPORT_TEXT_MAX = 1024,
 };
@@ -50,7 +51,7 @@ enum frame_type {
 	FRAME_PONG,
 
 	/* Node to hub. */
-	FRAME_ANNOUNCE,	 /* the port that the sender listens on */
+	FRAME_ANNOUNCE,	 /* where the sender listens: port, IPv6 address */
 	FRAME_LOOKUP,	 /* asks where `node` listens */
 	FRAME_SIGNALLED, /* the signal that killed every one of its tasks */
 	FRAME_BAD_EXIT,	 /* a report of its first task that failed */
@@ -65,7 +66,7 @@ enum frame_type {
 	FRAME_SPAN,    /* an event for WIREUP_TRACE */
 
 	/* Hub to node. */
-	FRAME_ADDRESS,	 /* the port that `node` announced */
+	FRAME_ADDRESS,	 /* what `node` announced */
 	FRAME_LAUNCHING, /* `node` has not linked to the hub yet */
 	FRAME_WAKE,	 /* somebody needs the receiver's server */
 	FRAME_HOLD,	 /* the step ends once srun has read its output */

@@ -36,13 +36,15 @@ endif
 	%D%/link.c \
 	%D%/mesh.c \
 	%D%/mesh_leaving.c \
+	%D%/network.c \
 	%D%/pmi_mapping.c \
 	%D%/pmi_request.c \
 	%D%/pmi_session.c \
 	%D%/ports.c \
 	%D%/ranks.c \
 	%D%/report.c \
-	%D%/roster.c
+	%D%/roster.c \
+	%D%/site.c
 %C%_core_CPPFLAGS = $(unit_cppflags)
 %C%_core_CFLAGS = $(AM_CFLAGS) $(sanitizers)
 %C%_core_LDADD = %D%/libsanitized.a $(CHECK_LIBS) $(SODIUM_LIBS)

@@ -105,6 +105,41 @@ TEST(blocked_ports_are_relayed_after_one_warning)
 	testbed_close(&testbed);
 }
 
+TEST(without_relaying_a_blocked_node_is_lost_and_the_ports_are_named)
+{
+	struct station *caller, *blocked;
+	struct testbed testbed;
+
+	testbed_open(&testbed);
+	testbed.forbids_relaying = true;
+	caller = start_listening(&testbed, 0);
+	blocked = station_start(&testbed, 1);
+	station_listen_behind_firewall(blocked);
+	station_send(caller, 1, 3);
+	RUN_UNTIL(caller->contacts[1].gone);
+	EXPECT_CONTAINS(caller->contacts[1].why_gone.text,
+			"n0 cannot connect to n1");
+	EXPECT_CONTAINS(caller->contacts[1].why_gone.text, TESTBED_PORTS);
+	EXPECT(!blocked->contacts[0].received);
+	testbed_close(&testbed);
+}
+
+TEST(a_node_that_may_not_relay_takes_nothing_through_the_hub)
+{
+	struct station *lax, *strict;
+	struct testbed testbed;
+
+	testbed_open(&testbed);
+	lax = start_listening(&testbed, 0);
+	testbed.forbids_relaying = true;
+	strict = station_start(&testbed, 1);
+	station_listen_behind_firewall(strict);
+	station_send(lax, 1, 3);
+	RUN_UNTIL(strict->contacts[0].gone);
+	EXPECT(!strict->contacts[0].received);
+	testbed_close(&testbed);
+}
+
 SEEDED_TEST(one_open_direction_is_enough_for_a_link, 20)
 {
 	struct station *open, *blocked;

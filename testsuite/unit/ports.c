@@ -82,6 +82,24 @@ TEST(a_range_is_used_to_its_last_port_and_then_says_so)
 	}
 }
 
+TEST(a_plan_starts_with_its_reserved_ports)
+{
+	int fds[RANGE_SIZE];
+	struct port_plan plan = { .range = fill_a_range(fds),
+				  .reserved_count = 1 };
+	struct sockaddr_storage address = loopback_address();
+
+	plan.reserved[0] =
+		(struct port_range){ plan.range.high, plan.range.high };
+	for (int i = 0; i < RANGE_SIZE; i++)
+		close(fds[i]);
+	for (int i = 0; i < RANGE_SIZE; i++) {
+		EXPECT(listen_by_plan(&address, &plan) >= 0);
+		EXPECT((address_port(&address) == plan.range.high) == !i);
+	}
+	EXPECT(listen_by_plan(&address, &plan) < 0 && errno == EADDRINUSE);
+}
+
 /* Only formats the address. */
 static const char *routable(int family, const char *text)
 {

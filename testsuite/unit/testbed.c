@@ -57,11 +57,10 @@ void testbed_close(struct testbed *testbed)
 	close_loops();
 }
 
-static bool address_of(void *owner, uint32_t node,
-		       struct sockaddr_storage *address)
+static const char *address_of(void *owner, uint32_t node,
+			      struct sockaddr_storage *address)
 {
-	*address = loopback_address();
-	return true;
+	return NULL;
 }
 
 static void on_received(void *owner, const struct frame *frame)
@@ -115,6 +114,7 @@ struct station *station_start(struct testbed *testbed, uint32_t node)
 		.node_count = TESTBED_NODES,
 		.hub_address = testbed->hub_address,
 		.port_range_text = TESTBED_PORTS,
+		.may_relay = !testbed->forbids_relaying,
 		.owner = station,
 		.name_of = name_of,
 		.address_of = address_of,
@@ -131,7 +131,7 @@ void station_listen(struct station *station)
 	struct sockaddr_storage address;
 	int fd = listen_on_loopback(&address);
 
-	mesh_listen(station->mesh, fd, address_port(&address));
+	mesh_listen(station->mesh, fd, &address);
 }
 
 int station_listen_behind_firewall(struct station *station)
@@ -139,8 +139,7 @@ int station_listen_behind_firewall(struct station *station)
 	struct sockaddr_storage hidden, announced;
 	int fd = refuse_on_loopback(&announced);
 
-	mesh_listen(station->mesh, listen_on_loopback(&hidden),
-		    address_port(&announced));
+	mesh_listen(station->mesh, listen_on_loopback(&hidden), &announced);
 	return fd;
 }
 

@@ -33,6 +33,8 @@ struct testbed {
 	/* A line for each message to the user. */
 	struct blob *told;
 	bool cancelled, finished;
+	/* For the stations that start after it is set. */
+	bool forbids_relaying;
 };
 
 void testbed_open(struct testbed *testbed);

@@ -33,6 +33,7 @@ mpi_wireup_la_SOURCES = \
 	%D%/node/channel.c %D%/node/channel.h \
 	%D%/node/inquiry.c %D%/node/inquiry.h \
 	%D%/node/node.c %D%/node/node.h \
+	%D%/node/reach.c %D%/node/reach.h \
 	%D%/node/server_process.c %D%/node/server_process.h \
 	%D%/node/spawn.c %D%/node/spawn.h \
 	%D%/node/tasks.c %D%/node/tasks.h \

@@ -1,107 +1,135 @@
 #include "glue/settings.h"
 
-#include "common/alloc.h"
-#include "common/number.h"
 #include "glue/hooks.h"
 
 enum {
-	SECONDS_MAX = 86400,
 	KILL_SLACK_S = 5,
+	/* Our keys, two of slurm.conf's, and the end. */
+	OPTION_COUNT = SITE_KEY_COUNT + 3,
 };
 
-enum key {
-	KEY_LINGER,
-	KEY_RANK_PORTS,
-	KEY_TIMEOUT,
-	KEY_COUNT,
-};
+/*
+ * Since 23.11 slurmstepd gets only a part of slurm.conf, so slurmd sends these
+ * along with mpi.conf's keys.
+ */
+static char srun_ports_key[] = "SrunPortRange";
+static char mpi_ports_key[] = "MpiParams";
 
-static bool is_seconds(const char *text)
+/* Holds what Slurm has handed us, in a daemon. */
+static struct site site;
+static bool has_site;
+
+static struct port_range srun_ports(void)
 {
-	uint32_t seconds;
+	const uint16_t *ports = slurm_conf.srun_port_range;
 
-	return parse_u32(text, &seconds) && seconds && seconds <= SECONDS_MAX;
-}
-
-static bool is_port_range(const char *text)
-{
-	struct port_range range;
-
-	return port_range_parse(text, &range);
-}
-
-/* All are strings to Slurm, for which a bad typed value is fatal. */
-static s_p_options_t options[KEY_COUNT + 1] = {
-	[KEY_LINGER] = { .key = "WireupLinger", .type = S_P_STRING },
-	[KEY_RANK_PORTS] = { .key = "WireupRankPorts", .type = S_P_STRING },
-	[KEY_TIMEOUT] = { .key = "WireupTimeout", .type = S_P_STRING },
-};
-
-static const struct {
-	bool (*is_valid)(const char *text);
-	const char *forms;
-	const char *fallback;
-} rules[KEY_COUNT] = {
-	[KEY_LINGER] = { is_seconds, "seconds, from 1 to 86400", "60" },
-	[KEY_RANK_PORTS] = { is_port_range, "LOW-HIGH, such as 61000-61999",
-			     NULL },
-	[KEY_TIMEOUT] = { is_seconds, "seconds, from 1 to 86400", "60" },
-};
-
-/* Valid, or NULL. */
-static char *values[KEY_COUNT];
-
-static const char *value_of(enum key key)
-{
-	return values[key] ? values[key] : rules[key].fallback;
+	return ports ? (struct port_range){ ports[0], ports[1] }
+		     : (struct port_range){ 0 };
 }
 
 struct settings settings_get(void)
 {
-	const uint16_t *srun_ports = slurm_conf.srun_port_range;
-	struct settings settings = { 0 };
+	struct settings settings = {
+		.site = has_site ? site : site_defaults(),
+		.srun_ports = srun_ports(),
+		.cancel_patience_ms =
+			(slurm_conf.kill_wait + KILL_SLACK_S) * 1000,
+	};
 
-	if (srun_ports)
-		settings.srun_ports =
-			(struct port_range){ srun_ports[0], srun_ports[1] };
-	if (values[KEY_RANK_PORTS])
-		port_range_parse(values[KEY_RANK_PORTS], &settings.rank_ports);
-	else
-		settings.rank_ports = port_range_for_ranks(settings.srun_ports);
-	parse_u32(value_of(KEY_TIMEOUT), &settings.timeout_s);
-	parse_u32(value_of(KEY_LINGER), &settings.linger_s);
-	settings.cancel_patience_ms =
-		(slurm_conf.kill_wait + KILL_SLACK_S) * 1000;
 	slurm_setup_addr(&settings.listen_address, 0);
 	return settings;
 }
 
+/* Slurm would silently drop all after a blank: the "min" of "2 min". */
+static int take_rest_of_line(void **data, slurm_parser_enum_t type,
+			     const char *key, const char *value,
+			     const char *line, char **leftover)
+{
+	*data = xstrdup_printf("%s%.*s", value, (int)strcspn(*leftover, "\r\n"),
+			       *leftover);
+	*leftover += strlen(*leftover);
+	return 1;
+}
+
+/* All are strings to Slurm, for which a bad typed value is fatal. */
+static void list_options(s_p_options_t options[OPTION_COUNT])
+{
+	for (enum site_key key = 0; key < SITE_KEY_COUNT; key++)
+		*options++ = (s_p_options_t){ .key = (char *)site_key_name(key),
+					      .type = S_P_STRING,
+					      .handler = take_rest_of_line };
+	*options++ =
+		(s_p_options_t){ .key = srun_ports_key, .type = S_P_STRING };
+	*options++ =
+		(s_p_options_t){ .key = mpi_ports_key, .type = S_P_STRING };
+	*options = (s_p_options_t){ 0 };
+}
+
 void mpi_p_conf_options(s_p_options_t **all_options, int *count)
 {
+	s_p_options_t options[OPTION_COUNT];
+
+	list_options(options);
 	transfer_s_p_options(all_options, options, count);
+}
+
+static void take_key(const s_p_hashtbl_t *table, enum site_key key)
+{
+	char *text = NULL;
+
+	if (s_p_get_string(&text, site_key_name(key), table) &&
+	    !site_set(&site, key, text))
+		error("wireup: ignoring %s=%s in mpi.conf: it takes %s",
+		      site_key_name(key), text, site_key_forms(key));
+	xfree(text);
+}
+
+static void take_ports(const s_p_hashtbl_t *table, const char *key,
+		       struct port_range *ports)
+{
+	char *text = NULL;
+
+	if (s_p_get_string(&text, key, table))
+		port_range_parse(text, ports);
+	xfree(text);
 }
 
 void mpi_p_conf_set(s_p_hashtbl_t *table)
 {
-	for (enum key key = 0; key < KEY_COUNT; key++) {
-		xfree(values[key]);
-		if (!table ||
-		    !s_p_get_string(&values[key], options[key].key, table) ||
-		    rules[key].is_valid(values[key]))
-			continue;
-		error("wireup: ignoring %s=%s in mpi.conf: it takes %s",
-		      options[key].key, values[key], rules[key].forms);
-		xfree(values[key]);
-	}
+	site = site_defaults();
+	has_site = table;
+	if (!table)
+		return;
+	for (enum site_key key = 0; key < SITE_KEY_COUNT; key++)
+		take_key(table, key);
+	take_ports(table, srun_ports_key, &site.srun_ports);
+	take_ports(table, mpi_ports_key, &site.mpi_ports);
 }
 
+/* Frees the text, which may be NULL. */
+static void put(s_p_hashtbl_t *table, const char *key, char *text)
+{
+	char *quoted = text ? must_format("\"%s\"", text) : NULL;
+
+	if (quoted)
+		s_p_parse_pair(table, key, quoted);
+	free(quoted);
+	free(text);
+}
+
+/* What slurmd sends to each slurmstepd. */
 s_p_hashtbl_t *mpi_p_conf_get(void)
 {
-	s_p_hashtbl_t *table = s_p_hashtbl_create(options);
+	s_p_options_t options[OPTION_COUNT];
+	s_p_hashtbl_t *table;
 
-	for (enum key key = 0; key < KEY_COUNT; key++)
-		if (values[key])
-			s_p_parse_pair(table, options[key].key, values[key]);
+	list_options(options);
+	table = s_p_hashtbl_create(options);
+	for (enum site_key key = 0; key < SITE_KEY_COUNT; key++)
+		put(table, site_key_name(key), site_print(&site, key));
+	put(table, srun_ports_key, port_range_print(srun_ports()));
+	put(table, mpi_ports_key,
+	    port_range_print(port_range_of_mpi_params(slurm_conf.mpi_params)));
 	return table;
 }
 
@@ -109,12 +137,14 @@ slurm_list_t mpi_p_conf_get_printable(void)
 {
 	slurm_list_t pairs = list_create(destroy_config_key_pair);
 
-	for (enum key key = 0; key < KEY_COUNT; key++) {
+	for (enum site_key key = 0; key < SITE_KEY_COUNT; key++) {
 		config_key_pair_t *pair = xmalloc(sizeof(*pair));
+		char *value = site_print(&site, key);
 
-		pair->name = xstrdup(options[key].key);
-		pair->value = xstrdup(value_of(key));
+		pair->name = xstrdup(site_key_name(key));
+		pair->value = xstrdup(value);
 		list_append(pairs, pair);
+		free(value);
 	}
 	return pairs;
 }

@@ -2,13 +2,13 @@
 #ifndef WIREUP_SETTINGS_H
 #define WIREUP_SETTINGS_H
 
+#include "common/site.h"
 #include "net/ports.h"
 
 struct settings {
+	/* srun reads no mpi.conf, and so has the defaults of its keys. */
+	struct site site;
 	struct port_range srun_ports;
-	struct port_range rank_ports;
-	uint32_t timeout_s;
-	uint32_t linger_s;
 	/* From Slurm's SIGTERM until its SIGKILL has surely worked. */
 	uint32_t cancel_patience_ms;
 	/* Where Slurm would listen, with no port. */

@@ -70,10 +70,11 @@ static bool find_own_node(struct step *step, uint32_t first_rank)
 
 static void name_files(struct step *step, const stepd_step_rec_t *record)
 {
+	const char *scratch = step->settings.site.scratch;
 	char *spool = slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir,
 						    step->node_name, NULL);
-	char *temporary = slurm_conf_expand_slurmd_path(slurm_conf.tmp_fs,
-							step->node_name, NULL);
+	char *temporary = slurm_conf_expand_slurmd_path(
+		*scratch ? scratch : slurm_conf.tmp_fs, step->node_name, NULL);
 
 	step->inquiry_socket =
 		must_format(INQUIRY_SOCKET_FORMAT, spool,
@@ -83,6 +84,34 @@ static void name_files(struct step *step, const stepd_step_rec_t *record)
 			    step->job_id, step->step_id, randombytes_random());
 	xfree(spool);
 	xfree(temporary);
+}
+
+static void note_complaint(void *owner, const char *text)
+{
+	blob_print(owner, "wireup: %s\n", text);
+}
+
+static void find_own_host(struct step *step)
+{
+	struct sockaddr_storage address = step->attachment.address;
+
+	/* Behind NAT, NodeAddr is not an address that the node itself has. */
+	if (address.ss_family ||
+	    (step_node_address(step, step->node, &address) &&
+	     address_is_own(address)))
+		address_print_routable(&address, step->own_host);
+}
+
+static void follow_settings(struct step *step, char **env)
+{
+	const char *reserved = getenvp(env, "SLURM_STEP_RESV_PORTS");
+	struct site *site = &step->settings.site;
+
+	site_override(site, env, note_complaint, step->complaints);
+	step->node_ports = site_node_ports(site, reserved);
+	step->rank_ports = site_rank_ports(site, reserved);
+	step->attachment = attachment_find(&site->networks);
+	find_own_host(step);
 }
 
 struct step *step_create(const void *slurm_record, char **env)
@@ -101,6 +130,7 @@ struct step *step_create(const void *slurm_record, char **env)
 		.group_count = record->ngids,
 		.srun_address = record->msg->orig_addr,
 		.settings = settings_get(),
+		.complaints = blob_create(),
 		.slurm = must_calloc(1, sizeof(*step->slurm)),
 	};
 	step->slurm->record = record;
@@ -113,6 +143,7 @@ struct step *step_create(const void *slurm_record, char **env)
 	} else {
 		step->spared =
 			step->rank_count == 1 || (record->flags & LAUNCH_PTY);
+		follow_settings(step, env);
 		name_files(step, record);
 		return step;
 	}
@@ -123,6 +154,7 @@ struct step *step_create(const void *slurm_record, char **env)
 void step_destroy(struct step *step)
 {
 	hosts_clear(&step->slurm->hosts);
+	blob_drop(step->complaints);
 	free(step->inquiry_socket);
 	free(step->scratch);
 	free(step->slurm);
@@ -153,7 +185,8 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 		.job_id = step->job_id,
 		.step_id = step->step_id,
 		.node = step->node,
-		.silence_limit_s = step->settings.timeout_s,
+		.silence_limit_s = step->settings.site.timeout_s,
+		.withheld = OFFER_ALL & ~step->settings.site.protocols,
 		.spared = step->spared,
 		.tracing = step->ticket.tracing,
 		.scratch = step->scratch,
@@ -189,6 +222,11 @@ bool step_node_address(const struct step *step, uint32_t node,
 static const task_record_t *task_record(const struct step *step, uint32_t task)
 {
 	return step->slurm->record->task[task];
+}
+
+bool step_task_is_first(const struct step *step, uint32_t task)
+{
+	return !task_record(step, task)->gtid;
 }
 
 char *const *step_task_argv(const struct step *step, uint32_t task)

@@ -28,7 +28,13 @@ struct step {
 	char *inquiry_socket, *scratch;
 	struct ticket ticket;
 	struct sockaddr_storage srun_address;
+	/* With the user's changes, and a line for each that is ignored. */
 	struct settings settings;
+	struct blob *complaints;
+	struct port_plan node_ports, rank_ports;
+	struct attachment attachment;
+	/* For ranks to listen on; "" if none is known. */
+	char own_host[INET6_ADDRSTRLEN];
 	struct slurm_view *slurm;
 };
 
@@ -45,6 +51,8 @@ const char *step_node_name(const struct step *step, uint32_t node);
 bool step_node_address(const struct step *step, uint32_t node,
 		       struct sockaddr_storage *address);
 
+/* Whether it is the first of the step, or of its component. */
+bool step_task_is_first(const struct step *step, uint32_t task);
 char *const *step_task_argv(const struct step *step, uint32_t task);
 /* False until slurmstepd has reaped the task. */
 bool step_task_status(const struct step *step, uint32_t task, int *wait_status);

@@ -1,5 +1,6 @@
 /* The hooks that slurmstepd calls: they run the node, and set up each task. */
 #include <sodium.h>
+#include <stdio.h>
 
 #include "glue/hooks.h"
 #include "glue/step.h"
@@ -79,6 +80,15 @@ static void offer_pmi(char ***env, uint32_t rank, int fd)
 				step->job_id, step->step_id);
 }
 
+static const char *mpich_protocol(void)
+{
+	uint32_t offers = step->settings.site.protocols;
+
+	if (offers & OFFER_PMI1)
+		return "1";
+	return offers & OFFER_PMI2 ? "2" : "x";
+}
+
 /* Appending leaves a value that the user has set. */
 static void set_library_defaults(char ***env)
 {
@@ -86,7 +96,7 @@ static void set_library_defaults(char ***env)
 	uint64_t key[2];
 
 	/* Offered both PMI and PMIx, MPICH 5 would refuse to choose. */
-	env_array_append(env, "MPIR_CVAR_PMI_VERSION", "1");
+	env_array_append(env, "MPIR_CVAR_PMI_VERSION", mpich_protocol());
 	/*
 	 * Intel MPI would guess the layout from Slurm's variables, and get
 	 * uneven ones wrong. Over PMIx it would not, but has no MPI_APPNUM.
@@ -102,18 +112,15 @@ static void set_library_defaults(char ***env)
 
 static void guide_libwireup(char ***env)
 {
-	struct port_range ports = step->settings.rank_ports;
-	struct sockaddr_storage own_address;
-	char host[INET6_ADDRSTRLEN];
+	struct port_range ports = step->rank_ports.range;
 
 	unsetenvp(*env, "WIREUP_RANK_PORTS");
 	if (ports.low)
 		env_array_overwrite_fmt(env, "WIREUP_RANK_PORTS", "%u-%u",
 					ports.low, ports.high);
 	unsetenvp(*env, "WIREUP_NODE_ADDR");
-	if (step_node_address(step, step->node, &own_address) &&
-	    address_print_routable(&own_address, host))
-		env_array_overwrite(env, "WIREUP_NODE_ADDR", host);
+	if (*step->own_host)
+		env_array_overwrite(env, "WIREUP_NODE_ADDR", step->own_host);
 }
 
 /* Runs in the forked task, as the user. */
@@ -129,6 +136,10 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 		      step->node_name);
 		return SLURM_ERROR;
 	}
+	/* Once for each component, which has an environment of its own. */
+	if (step->complaints->size && step_task_is_first(step, task->ltaskid))
+		dprintf(STDERR_FILENO, "%s", blob_text(step->complaints));
+	/* Even if withheld: a rank that finds no server runs on alone. */
 	offer_pmix(env, rank);
 	offer_pmi(env, rank, channel.task_end);
 	set_library_defaults(env);

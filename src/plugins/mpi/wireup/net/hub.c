@@ -22,8 +22,8 @@ enum {
 struct member {
 	struct hub *hub;
 	struct link *link;
-	/* 0 until it is announced. */
-	uint16_t port;
+	/* Where it listens; NULL until it has said. */
+	struct blob *announcement;
 	bool settled;
 	/* The one that killed all its tasks, or 0. */
 	uint32_t signal;
@@ -83,9 +83,9 @@ static void answer(const struct member *member, struct link *asker)
 	if (member->farewell)
 		link_send_report(asker, FRAME_GONE, node_of(member),
 				 member->farewell);
-	else if (member->port)
-		link_send_u32(asker, FRAME_ADDRESS, node_of(member),
-			      member->port);
+	else if (member->announcement)
+		link_send_blob(asker, FRAME_ADDRESS, node_of(member),
+			       blob_hold(member->announcement));
 	else if (!member->link)
 		link_send(asker, FRAME_LAUNCHING, node_of(member),
 			  (struct slice){ 0 });
@@ -215,7 +215,9 @@ static void on_frame(void *owner, const struct frame *frame)
 
 	switch (frame->type) {
 	case FRAME_ANNOUNCE:
-		sender->port = take_u32(&payload);
+		if (sender->announcement || payload.size != ANNOUNCEMENT_SIZE)
+			break;
+		sender->announcement = blob_from(payload.data, payload.size);
 		answer_askers(sender);
 		break;
 	case FRAME_SETTLED:
@@ -390,6 +392,7 @@ void hub_destroy(struct hub *hub)
 	for (uint32_t node = 0; node < hub->setup.node_count; node++) {
 		link_destroy(hub->members[node].link);
 		blob_drop(hub->members[node].askers);
+		blob_drop(hub->members[node].announcement);
 		free(hub->members[node].farewell);
 	}
 	loop_cancel(hub->setup.loop, &hub->cancel);

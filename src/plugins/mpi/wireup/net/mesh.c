@@ -1,9 +1,11 @@
 #include "net/mesh.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <uthash.h>
 
 #include "common/insight.h"
+#include "common/network.h"
 #include "net/dialer.h"
 #include "net/listener.h"
 #include "net/ports.h"
@@ -11,6 +13,8 @@
 enum {
 	/* Room for two lost SYNs, which Linux repeats after 1 and 3 s. */
 	PEER_PATIENCE_MS = 3500,
+	/* For a third, when giving up ends the step. */
+	LAST_RESORT_PATIENCE_MS = 7500,
 	HUB_PATIENCE_MS = 120 * 1000,
 	/* As long as srun waits for a launch, which a Prolog may hold up. */
 	LAUNCH_PATIENCE_US = 600 * 1000 * 1000,
@@ -203,12 +207,29 @@ static void use_hub(struct peer *peer)
 	set_state(peer, PEER_RELAYED);
 }
 
+static void lose_peer_unrelayed(struct peer *peer, const char *cause)
+{
+	const struct mesh_setup *setup = &peer->mesh->setup;
+	char *own = must_strdup(setup->name_of(setup->owner, setup->self.node));
+	struct report why = report_make(
+		REPORT_FATAL, 1,
+		"%s cannot connect to %s (%s), and relaying is off (WireupRelay): open TCP %s between nodes",
+		own, name_of(peer), cause, setup->port_range_text);
+
+	free(own);
+	lose_peer(peer, &why);
+}
+
 static void on_peer_unreachable(void *owner, const char *why)
 {
 	struct peer *peer = owner;
 	struct mesh *mesh = peer->mesh;
 	struct report warning;
 
+	if (!mesh->setup.may_relay) {
+		lose_peer_unrelayed(peer, why);
+		return;
+	}
 	if (mesh->hub_loss) {
 		lose_peer_with_hub(peer);
 		return;
@@ -221,24 +242,41 @@ static void on_peer_unreachable(void *owner, const char *why)
 	use_hub(peer);
 }
 
-static void dial(struct peer *peer, uint16_t port)
+static struct sockaddr_storage read_announcement(struct reader payload)
+{
+	uint32_t port = take_u32(&payload);
+	struct in6_addr host = { 0 };
+	const void *bytes = take_bytes(&payload, sizeof(host));
+	struct sockaddr_storage address;
+
+	if (bytes)
+		memcpy(&host, bytes, sizeof(host));
+	address = address_of_host(host);
+	address_set_port(&address, port);
+	return address;
+}
+
+static void dial(struct peer *peer, struct reader announcement)
 {
 	const struct mesh_setup *setup = &peer->mesh->setup;
 	struct dialer_setup call = {
 		.loop = setup->loop,
 		.self = &setup->self,
 		.peer = peer->node,
-		.patience_ms = PEER_PATIENCE_MS,
+		.address = read_announcement(announcement),
+		.patience_ms = setup->may_relay ? PEER_PATIENCE_MS
+						: LAST_RESORT_PATIENCE_MS,
 		.owner = peer,
 		.linked = on_peer_linked,
 		.failed = on_peer_unreachable,
 	};
+	const char *refusal =
+		setup->address_of(setup->owner, peer->node, &call.address);
 
-	if (!setup->address_of(setup->owner, peer->node, &call.address)) {
-		on_peer_unreachable(peer, "its NodeAddr does not resolve");
+	if (refusal) {
+		on_peer_unreachable(peer, refusal);
 		return;
 	}
-	address_set_port(&call.address, port);
 	set_state(peer, PEER_DIALING);
 	peer->dialer = dialer_create(&call);
 }
@@ -281,7 +319,7 @@ static void hear_of_peer(struct peer *peer, const struct frame *frame)
 
 	if (frame->type == FRAME_ADDRESS) {
 		if (peer->state == PEER_LOOKING_UP)
-			dial(peer, take_u32(&payload));
+			dial(peer, payload);
 	} else if (frame->type == FRAME_LAUNCHING) {
 		peer->was_launching = true;
 		answer_for_if_launching(peer);
@@ -289,6 +327,8 @@ static void hear_of_peer(struct peer *peer, const struct frame *frame)
 		/* A link tells for itself, after its last frame. */
 		if (peer->state != PEER_LINKED && report_decode(payload, &why))
 			lose_peer(peer, &why);
+	} else if (!peer->mesh->setup.may_relay) {
+		lose_peer_unrelayed(peer, "it sends through srun");
 	} else if (frame_is_between_servers(frame->type)) {
 		/* Only now, so that a stuck server keeps no order from us. */
 		link_set_feeds(peer->mesh->hub, peer->mesh->setup.feeds);
@@ -375,8 +415,11 @@ void mesh_destroy(struct mesh *mesh)
 	free(mesh);
 }
 
-void mesh_listen(struct mesh *mesh, int fd, uint16_t port)
+void mesh_listen(struct mesh *mesh, int fd,
+		 const struct sockaddr_storage *address)
 {
+	struct in6_addr host = address_to_host(address);
+	struct blob *announcement = blob_create();
 	struct listener_setup setup = {
 		.loop = mesh->setup.loop,
 		.self = &mesh->setup.self,
@@ -387,7 +430,9 @@ void mesh_listen(struct mesh *mesh, int fd, uint16_t port)
 	};
 
 	mesh->listener = listener_create(&setup, fd);
-	link_send_u32(mesh->hub, FRAME_ANNOUNCE, NODE_HUB, port);
+	blob_put_u32(announcement, address_port(address));
+	blob_put(announcement, &host, sizeof(host));
+	link_send_blob(mesh->hub, FRAME_ANNOUNCE, NODE_HUB, announcement);
 }
 
 void mesh_send(struct mesh *mesh, const struct frame *frame)

@@ -1,7 +1,7 @@
 /*
  * A node's links: one to the hub, and one to each node that it talks to, made
  * on first use. Frames for one node keep their order and a single path: the
- * direct link, or the hub when that cannot be made.
+ * direct link, or the hub when that cannot be made and the site lets it relay.
  */
 #ifndef WIREUP_MESH_H
 #define WIREUP_MESH_H
@@ -20,13 +20,18 @@ struct mesh_setup {
 	struct sockaddr_storage hub_address;
 	/* For messages: the ports that a firewall must let through. */
 	const char *port_range_text;
+	bool may_relay;
 	bool tracing;
 	struct backlog *fills, *feeds;
 
 	void *owner;
 	const char *(*name_of)(void *owner, uint32_t node);
-	bool (*address_of)(void *owner, uint32_t node,
-			   struct sockaddr_storage *address);
+	/*
+	 * Turns what a node has announced into the address to dial. Returns why
+	 * there is none, or NULL.
+	 */
+	const char *(*address_of)(void *owner, uint32_t node,
+				  struct sockaddr_storage *address);
 	/* A frame from the hub itself, or from the server of `frame->node`. */
 	void (*received)(void *owner, const struct frame *frame);
 	/* Comes after the last frame from that node. */
@@ -40,8 +45,9 @@ struct mesh_setup {
 struct mesh *mesh_create(const struct mesh_setup *setup);
 void mesh_destroy(struct mesh *mesh);
 
-/* Takes over a listening socket, and announces its port. */
-void mesh_listen(struct mesh *mesh, int fd, uint16_t port);
+/* Takes over a listening socket, and announces its address. */
+void mesh_listen(struct mesh *mesh, int fd,
+		 const struct sockaddr_storage *address);
 /* Sends a server's frame to `frame->node`, which must be another node. */
 void mesh_send(struct mesh *mesh, const struct frame *frame);
 /* For frames to the hub itself. They are dropped once it is lost. */

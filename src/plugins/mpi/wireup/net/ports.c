@@ -3,44 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <sodium.h>
-#include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
-
-#include "common/alloc.h"
-#include "common/number.h"
-
-enum {
-	/* Two small sruns, with a hub each. */
-	SRUN_PORTS_LEAST = 8
-};
-
-bool port_range_parse(const char *text, struct port_range *range)
-{
-	uint32_t low, high;
-
-	if (!scan_u32(&text, &low) || *text != '-' ||
-	    !parse_u32(text + 1, &high) || !low || low > high ||
-	    high > UINT16_MAX)
-		return false;
-	*range = (struct port_range){ low, high };
-	return true;
-}
-
-char *port_range_describe(struct port_range srun_ports)
-{
-	if (!srun_ports.low)
-		return must_strdup("all ports (SrunPortRange is not set)");
-	return must_format("ports %u-%u", srun_ports.low, srun_ports.high);
-}
-
-struct port_range port_range_for_ranks(struct port_range srun_ports)
-{
-	int size = srun_ports.high - srun_ports.low + 1;
-
-	srun_ports.low += MAX(size / 4, MIN(SRUN_PORTS_LEAST, size - 1));
-	return srun_ports;
-}
 
 uint16_t address_port(const struct sockaddr_storage *address)
 {
@@ -74,6 +37,19 @@ bool address_print_routable(const struct sockaddr_storage *address,
 	}
 	return v4[0] != IN_LOOPBACKNET &&
 	       inet_ntop(AF_INET, v4, host, INET6_ADDRSTRLEN);
+}
+
+bool address_is_own(struct sockaddr_storage address)
+{
+	int fd = socket(address.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool own;
+
+	if (fd < 0)
+		return false;
+	address_set_port(&address, 0);
+	own = !bind(fd, (struct sockaddr *)&address, sizeof(address));
+	close(fd);
+	return own;
 }
 
 static int listen_at(struct sockaddr_storage *address)
@@ -110,6 +86,18 @@ int listen_in_range(struct sockaddr_storage *address, struct port_range range)
 			break;
 	}
 	return fd;
+}
+
+int listen_by_plan(struct sockaddr_storage *address,
+		   const struct port_plan *plan)
+{
+	for (uint32_t i = 0; i < plan->reserved_count; i++) {
+		int fd = listen_in_range(address, plan->reserved[i]);
+
+		if (fd >= 0)
+			return fd;
+	}
+	return listen_in_range(address, plan->range);
 }
 
 int listen_on_loopback(struct sockaddr_storage *address)

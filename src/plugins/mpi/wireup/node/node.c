@@ -10,6 +10,7 @@
 #include "glue/worker.h"
 #include "net/mesh.h"
 #include "node/inquiry.h"
+#include "node/reach.h"
 #include "node/server_process.h"
 #include "node/verdict.h"
 
@@ -180,42 +181,19 @@ static void start_server(struct node *node)
 					  strerror(errno)));
 }
 
-static struct report cannot_listen(const struct node *node, const char *who,
-				   int cause)
-{
-	if (cause == EADDRINUSE)
-		return report_make(
-			REPORT_FATAL, 1,
-			"%s has no free port among %s: run fewer steps at once, or widen SrunPortRange",
-			who, node->port_range_text);
-	if (cause == TICKET_WITHHELD)
-		return report_make(REPORT_FATAL, 1,
-				   "srun --container is not supported");
-	return report_make(REPORT_FATAL, 1, "%s cannot listen: %s", who,
-			   strerror(cause));
-}
-
 static void wake(struct node *node)
 {
-	const struct step *step = node->step;
-	struct sockaddr_storage address = step->settings.listen_address;
-	int fd;
+	struct report why;
 
 	if (node->state != NODE_DORMANT)
 		return;
 	node->state = NODE_WAKING;
 	node->woken_at = now_us();
 	listen_to_ranks(node, false);
-	if (step->node_count > 1) {
-		fd = listen_in_range(&address, step->settings.srun_ports);
-		if (fd < 0) {
-			become_faulty(node, cannot_listen(node, step->node_name,
-							  errno));
-			return;
-		}
-		mesh_listen(node->mesh, fd, address_port(&address));
-	}
-	if (tasks_are_present(node->tasks))
+	if (node->step->node_count > 1 &&
+	    !reach_listen(node->step, node->mesh, &why))
+		become_faulty(node, why);
+	else if (tasks_are_present(node->tasks))
 		start_server(node);
 }
 
@@ -289,7 +267,7 @@ static void on_last_task_exited(struct node *node)
 			      NODE_HUB, signal);
 	if (node->state == NODE_SERVING) {
 		loop_after(node->loop, &node->deadline,
-			   node->step->settings.linger_s * 1000);
+			   node->step->settings.site.linger_s * 1000);
 		stop_server_if_unneeded(node);
 	} else if (node->state == NODE_FAULTY) {
 		leave(node, &node->fault);
@@ -362,7 +340,7 @@ static void on_server_ended(void *owner, const char *last_words)
 		why = report_make(
 			REPORT_NOTICE, 1,
 			"every rank on %s exited more than WireupLinger=%u s before it was needed",
-			name, node->step->settings.linger_s);
+			name, node->step->settings.site.linger_s);
 		leave(node, &why);
 		return;
 	}
@@ -459,12 +437,12 @@ static const char *name_of(void *owner, uint32_t peer)
 	return step_node_name(node->step, peer);
 }
 
-static bool address_of(void *owner, uint32_t peer,
-		       struct sockaddr_storage *address)
+static const char *address_of(void *owner, uint32_t peer,
+			      struct sockaddr_storage *address)
 {
 	const struct node *node = owner;
 
-	return step_node_address(node->step, peer, address);
+	return reach_peer(node->step, peer, address);
 }
 
 static struct mesh *create_mesh(struct node *node)
@@ -476,6 +454,7 @@ static struct mesh *create_mesh(struct node *node)
 		.node_count = step->node_count,
 		.hub_address = step->srun_address,
 		.port_range_text = node->port_range_text,
+		.may_relay = step->settings.site.may_relay,
 		.tracing = step->ticket.tracing,
 		.fills = &node->to_mesh,
 		.feeds = &node->to_server,
@@ -527,8 +506,7 @@ static bool assemble(struct node *node)
 		node->desk = inquiry_desk_open(node->loop, step,
 					       mesh_hub_link(node->mesh));
 	else
-		become_faulty(node, cannot_listen(node, "srun's host",
-						  (int)step->ticket.hub_error));
+		become_faulty(node, reach_report_no_hub(step));
 	return true;
 }
 
@@ -567,8 +545,7 @@ struct node *node_start(const struct step *step)
 		.to_mesh.limit = TO_MESH_LIMIT,
 		.pmix_listener = { .ready = on_pmix_call, .owner = node },
 		.started_at = now_us(),
-		.port_range_text =
-			port_range_describe(step->settings.srun_ports),
+		.port_range_text = port_plan_describe(&step->node_ports),
 		.deadline = { .expired = on_deadline, .owner = node },
 	};
 	if (assemble(node) && worker_start(worker))
