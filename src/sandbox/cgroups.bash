@@ -24,6 +24,34 @@ own_cgroups() {
 	done </proc/self/cgroup
 }
 
+# In one write: without memory, the others would turn a cgroup that holds
+# processes into a threaded one, whose children can take none. Slurm 22.05
+# overlooks the last controller of a list, which is why pids is there.
+hand_down_controllers() {
+	echo '+cpuset +cpu +memory +pids' >"$1/cgroup.subtree_control"
+}
+
+# adopt PID: takes that process into a leaf of this one's cgroup.
+adopt() {
+	local cgroups=v2 leaf
+	leaf=$(own_cgroups)/keeper
+	mkdir "$leaf"
+	echo "$1" >"$leaf/cgroup.procs"
+}
+
+# parent_cgroup_v2 NAME: prints where the sandbox's cgroup can go. The caller's
+# own holds processes, and so can hand down no controller. Where systemd owns
+# the tree, it is asked for a scope of that name, which ends with the keeper.
+parent_cgroup_v2() {
+	if [[ -d /run/systemd/system ]]; then
+		systemd-run --quiet --collect --scope --unit "$1" --property Delegate=yes \
+			--property TasksMax=infinity "$BASH" "$0" --adopt $$ </dev/null || return
+		sed -n 's,^0::\(.*\)/keeper$,/sys/fs/cgroup\1,p' /proc/$$/cgroup
+	else
+		echo /sys/fs/cgroup
+	fi
+}
+
 # A new v1 cpuset is empty, and would take no process.
 make_cgroups() {
 	local folder file
@@ -63,12 +91,14 @@ mount_cgroups_v1() {
 }
 
 # Only a cgroup that holds no process may hand controllers to its children.
-# Not yet run on a host with unified cgroups.
 mount_cgroups_v2() {
 	local top=/sys/fs/cgroup controller
 	mount -t cgroup2 cgroup2 $top
-	mkdir $top/init.scope $top/system.slice
+	mkdir $top/init.scope $top/system.slice $top/top.scope
 	join_cgroups $top/init.scope
+	# An older slurmstepd leaves a step by moving to the top, which only a
+	# machine's true top allows.
+	mount --bind $top/top.scope/cgroup.procs $top/cgroup.procs
 	for controller in $(<$top/cgroup.controllers); do
 		echo "+$controller" >$top/cgroup.subtree_control
 		echo "+$controller" >$top/system.slice/cgroup.subtree_control
