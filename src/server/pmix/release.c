@@ -1,10 +1,10 @@
 #include "server/pmix/release.h"
 
 #include <err.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -25,15 +25,14 @@ OVERRIDES_LIBC int listen(int fd, int n)
 	return dup3(admitted[0], fd, O_CLOEXEC) < 0 ? -1 : 0;
 }
 
+/* No errno would do: each one ends the listener of some release. */
 OVERRIDES_LIBC int accept(int fd, __SOCKADDR_ARG addr, socklen_t *addr_len)
 {
 	int connection;
 
-	if (read(fd, &connection, sizeof(connection)) == sizeof(connection))
-		return connection;
-	/* Any other ends its listener. */
-	errno = PMIX_VERSION_MAJOR < 5 ? ECONNABORTED : EAGAIN;
-	return -1;
+	if (read(fd, &connection, sizeof(connection)) != sizeof(connection))
+		err(EXIT_FAILURE, "cannot pass a connection to libpmix");
+	return connection;
 }
 
 void libpmix_serve(int fd)
@@ -60,15 +59,22 @@ static void set_parameters(void)
 	 * So that a fence within one node, too, is checked for missing ranks.
 	 */
 	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);
+	/* In MiB. 6.1 would stop at 32, and takes 0 for nothing at all. */
+	setenv("PMIX_MCA_ptl_base_max_msg_size", "4096", 1);
 }
 
-void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
+void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 		   hwloc_topology_t topology)
 {
 	char *name =
 		must_format(SERVER_NAMESPACE_FORMAT, job->job_id, job->step_id);
 	char source[] = "hwloc:" HWLOC_VERSION;
 	pmix_topology_t known = { .source = source, .topology = topology };
+	/*
+	 * All releases have one soname, and each copies as many callbacks as it
+	 * knows of, which may be more than our header does.
+	 */
+	pmix_server_module_t padded[2] = { *upcalls };
 	pmix_info_t info[6];
 
 	if (pipe2(admitted, O_CLOEXEC))
@@ -86,7 +92,7 @@ void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
 	info[5].value =
 		(pmix_value_t){ .type = PMIX_TOPO, .data.topo = &known };
 
-	libpmix_check(PMIx_server_init(upcalls, info, COUNT_OF(info)), "start");
+	libpmix_check(PMIx_server_init(padded, info, COUNT_OF(info)), "start");
 	for (size_t i = 0; i + 1 < COUNT_OF(info); i++)
 		PMIX_INFO_DESTRUCT(&info[i]);
 	free(name);
@@ -123,4 +129,137 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 		return GREETING_FOREIGN;
 	*rank = take_u32(&bytes);
 	return bytes.failed ? GREETING_FOREIGN : GREETING_WHOLE;
+}
+
+/*
+ * PMIx_Data_unpack() cannot serve: from 6.1 on it waits for libpmix's thread,
+ * which is the one that reads. Up to libpmix 3 a client sends numbers at their
+ * full width, and later ones send seven bits a byte, the lowest first.
+ */
+struct body {
+	struct reader bytes;
+	bool full_width;
+};
+
+static uint64_t take_number(struct body *body, size_t width)
+{
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < sizeof(number); i++) {
+		const uint8_t *byte = take_bytes(&body->bytes, 1);
+
+		if (!byte)
+			return 0;
+		if (body->full_width)
+			number = number << 8 | *byte;
+		else
+			number |= (uint64_t)(*byte & 0x7f) << 7 * i;
+		if (body->full_width ? i + 1 == width : *byte < 0x80)
+			break;
+	}
+	return number;
+}
+
+/* One starts each item and each string. A short one's lowest bit is its sign.
+ */
+static uint64_t take_length(struct body *body)
+{
+	return take_number(body, sizeof(int32_t)) >> !body->full_width;
+}
+
+/* At full width, an int and a size_t come after the type that they map to. */
+static uint64_t take_native(struct body *body, size_t width)
+{
+	if (body->full_width)
+		take_number(body, sizeof(pmix_data_type_t));
+	return take_number(body, width);
+}
+
+static void take_nspace(struct body *body, pmix_proc_t *proc)
+{
+	uint64_t length = take_length(body);
+	const void *name = take_bytes(&body->bytes, length);
+
+	if (name && length)
+		memcpy(proc->nspace, name, MIN(length, PMIX_MAX_NSLEN));
+}
+
+static void take_fence(struct body *body, struct libpmix_request *request)
+{
+	take_length(body);
+	take_native(body, sizeof(size_t));
+	request->proc_count = take_length(body);
+	if (request->proc_count > body->bytes.size / 2) {
+		body->bytes.failed = true;
+		return;
+	}
+	request->procs = must_calloc(request->proc_count, sizeof(pmix_proc_t));
+	for (size_t i = 0; i < request->proc_count; i++) {
+		take_nspace(body, &request->procs[i]);
+		request->procs[i].rank = take_number(body, sizeof(pmix_rank_t));
+	}
+}
+
+static void take_get(struct body *body, struct libpmix_request *request)
+{
+	request->proc_count = 1;
+	request->procs = must_calloc(1, sizeof(pmix_proc_t));
+	take_length(body);
+	take_nspace(body, request->procs);
+	take_length(body);
+	request->procs->rank = take_number(body, sizeof(pmix_rank_t));
+}
+
+/*
+ * Whether a flag or a number is there, and not 0. It is found by its key,
+ * because those before it may be of any of libpmix's many types.
+ */
+static bool has_directive(struct body body, const char *key)
+{
+	const uint8_t *found =
+		memmem(body.bytes.data, body.bytes.size, key, strlen(key) + 1);
+	const uint8_t *flag;
+
+	if (!found)
+		return false;
+	take_bytes(&body.bytes, found - body.bytes.data);
+	take_string(&body.bytes);
+	take_number(&body, sizeof(pmix_info_directives_t));
+	switch (take_number(&body, sizeof(pmix_data_type_t))) {
+	case PMIX_UNDEF:
+		return !body.bytes.failed;
+	case PMIX_BOOL:
+		flag = take_bytes(&body.bytes, 1);
+		return flag && *flag;
+	case PMIX_INT:
+	case PMIX_UINT:
+		return take_native(&body, sizeof(int));
+	default:
+		return take_number(&body, sizeof(uint32_t));
+	}
+}
+
+struct libpmix_request libpmix_read_request(struct reader bytes)
+{
+	/* It starts with a length of 1. */
+	struct body body = { bytes, .full_width = bytes.size && !*bytes.data };
+	struct libpmix_request request = { 0 };
+	const uint8_t *command;
+
+	take_length(&body);
+	command = take_bytes(&body.bytes, 1);
+	if (command && *command == COMMAND_FENCE)
+		take_fence(&body, &request);
+	else if (command && *command == COMMAND_GET)
+		take_get(&body, &request);
+	else
+		return request;
+	if (body.bytes.failed) {
+		free(request.procs);
+		return (struct libpmix_request){ 0 };
+	}
+	request.command = *command;
+	request.has_timeout = has_directive(body, PMIX_TIMEOUT);
+	request.immediate = has_directive(body, PMIX_IMMEDIATE);
+	return request;
 }

@@ -20,7 +20,7 @@ struct libpmix_header {
 };
 
 /* Exits if it cannot. libpmix opens no port: see libpmix_serve(). */
-void libpmix_start(pmix_server_module_t *upcalls, const struct job *job,
+void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 		   hwloc_topology_t topology);
 /* Exits, saying what failed, unless a call has succeeded. */
 void libpmix_check(pmix_status_t status, const char *what);
@@ -45,5 +45,24 @@ enum {
 enum greeting_result libpmix_read_greeting(struct reader bytes,
 					   const char *nspace, uint32_t *rank,
 					   size_t *size);
+
+enum libpmix_command {
+	COMMAND_OTHER = 0,
+	COMMAND_FENCE = 3,
+	COMMAND_GET = 4,
+};
+
+struct libpmix_request {
+	enum libpmix_command command;
+	/* A fence's members, or whom a get asks. The caller frees them. */
+	pmix_proc_t *procs;
+	size_t proc_count;
+	bool has_timeout;
+	/* The rank does not wait for what is not there yet. */
+	bool immediate;
+};
+
+/* Reads the body of a client's message, from libpmix 2.1 on. */
+struct libpmix_request libpmix_read_request(struct reader bytes);
 
 #endif

@@ -15,11 +15,6 @@
 
 #include "server/pmix/upcall.h"
 
-enum {
-	COMMAND_FENCE = 3,
-	COMMAND_GET = 4,
-};
-
 struct pending {
 	struct pending *prev, *next;
 	uint32_t tag;
@@ -44,98 +39,31 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct tap *taps;
 static bool notifying;
 
-struct body {
-	pmix_proc_t sender;
-	pmix_data_buffer_t buffer;
-};
-
-static bool unpack(struct body *body, void *into, size_t count,
-		   pmix_data_type_t type)
-{
-	int32_t wanted = (int32_t)count;
-
-	return PMIx_Data_unpack(&body->sender, &body->buffer, into, &wanted,
-				type) == PMIX_SUCCESS;
-}
-
-static bool unpack_count(struct body *body, size_t *count)
-{
-	return unpack(body, count, 1, PMIX_SIZE) &&
-	       *count <= body->buffer.bytes_used;
-}
-
-static void read_fence(struct body *body, struct tapped_request *request)
-{
-	pmix_proc_t *procs;
-	size_t count;
-
-	if (!unpack_count(body, &count))
-		return;
-	procs = must_calloc(count, sizeof(*procs));
-	if (unpack(body, procs, count, PMIX_PROC))
-		request->members = upcall_members(procs, count);
-	free(procs);
-}
-
-static void read_get(struct body *body, struct tapped_request *request)
+static bool is_neighbour(pmix_rank_t rank)
 {
 	const struct layout *layout = &server->job->layout;
-	char *nspace = NULL;
-	pmix_rank_t rank;
 
-	if (unpack(body, &nspace, 1, PMIX_STRING) && nspace &&
-	    !strcmp(nspace, server->name) &&
-	    unpack(body, &rank, 1, PMIX_PROC_RANK) &&
-	    rank < layout->rank_count &&
-	    layout->node_of[rank] == server->job->node)
-		request->members = rankset_of(&rank, 1);
-	free(nspace);
+	return rank < layout->rank_count &&
+	       layout->node_of[rank] == server->job->node;
 }
 
-/* Returns whether libpmix may keep the rank waiting. */
-static bool read_directives(struct body *body, struct tapped_request *request)
+static void note_request(struct tap *tap, struct reader body)
 {
-	bool may_wait = true;
-	pmix_info_t *info;
-	size_t count;
-
-	if (!unpack_count(body, &count) || !count)
-		return true;
-	PMIX_INFO_CREATE(info, count);
-	if (!info)
-		return true;
-	unpack(body, info, count, PMIX_INFO);
-	for (size_t i = 0; i < count; i++) {
-		if (PMIX_CHECK_KEY(&info[i], PMIX_TIMEOUT))
-			request->has_timeout = info[i].value.data.uint32 > 0;
-		else if (PMIX_CHECK_KEY(&info[i], PMIX_IMMEDIATE))
-			may_wait = !PMIX_INFO_TRUE(&info[i]);
-	}
-	PMIX_INFO_FREE(info, count);
-	return may_wait;
-}
-
-static void note_request(struct tap *tap, char *bytes, size_t size)
-{
-	struct body body = { .buffer = { bytes, bytes + size, bytes, size,
-					 size } };
-	struct tapped_request request = { .task = tap->task };
+	struct libpmix_request sent = libpmix_read_request(body);
+	struct tapped_request request = {
+		.task = tap->task,
+		.is_fence = sent.command == COMMAND_FENCE,
+		.has_timeout = sent.has_timeout,
+	};
 	struct pending *pending;
-	uint8_t command;
 
-	PMIX_LOAD_PROCID(&body.sender, server->name,
-			 server->own->ranks[tap->task]);
-	if (!unpack(&body, &command, 1, PMIX_COMMAND))
+	if (request.is_fence ||
+	    (sent.command == COMMAND_GET && !sent.immediate &&
+	     is_neighbour(sent.procs->rank)))
+		request.members = upcall_members(sent.procs, sent.proc_count);
+	free(sent.procs);
+	if (!request.members.range_count)
 		return;
-	request.is_fence = command == COMMAND_FENCE;
-	if (request.is_fence)
-		read_fence(&body, &request);
-	else if (command == COMMAND_GET)
-		read_get(&body, &request);
-	if (!request.members.range_count || !read_directives(&body, &request)) {
-		rankset_clear(&request.members);
-		return;
-	}
 	request.since_ms = now_ms();
 	pending = must_calloc(1, sizeof(*pending));
 	*pending =
@@ -161,7 +89,7 @@ static void note_read(struct tap *tap, char *bytes, size_t size)
 	if (tap->header_size < sizeof(tap->header) || tap->body_size < length)
 		return;
 	if (length && tap->body_size == length)
-		note_request(tap, bytes + size - length, length);
+		note_request(tap, reader_of(bytes + size - length, length));
 	tap->header_size = tap->body_size = 0;
 }
 

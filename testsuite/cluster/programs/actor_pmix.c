@@ -5,11 +5,16 @@
  *	wait		for all of those
  *	remote		later values are for other nodes alone, in less memory
  *	keys		prints the keys that the standard requires of a host
+ *	release		prints libpmix's
+ *
+ * It calls only what libpmix 3 has, so that any release can be preloaded.
  */
 #include <pmix.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "actor.h"
 
@@ -20,9 +25,21 @@ static sem_t fences_done;
 static int fences_started;
 static atomic_int fence_error;
 
+/* Releases word these differently. */
 static const char *problem_of(pmix_status_t status)
 {
-	return status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status);
+	switch (status) {
+	case PMIX_SUCCESS:
+		return NULL;
+	case PMIX_ERR_NOT_FOUND:
+		return "NOT-FOUND";
+	case PMIX_ERR_TIMEOUT:
+		return "TIMEOUT";
+	case PMIX_ERR_UNREACH:
+		return "UNREACHABLE";
+	default:
+		return PMIx_Error_string(status);
+	}
 }
 
 static pmix_proc_t proc_of(pmix_rank_t rank)
@@ -46,7 +63,7 @@ static const char *init(struct world *own)
 	if (status != PMIX_SUCCESS)
 		return problem_of(status);
 	world->size = size->data.uint32;
-	PMIX_VALUE_RELEASE(size);
+	free(size);
 	return self.rank == world->rank ? NULL : "not Slurm's rank";
 }
 
@@ -72,8 +89,10 @@ static const char *put(const char *key, const char *value)
 
 static size_t add_timeout(pmix_info_t *info)
 {
-	if (world->timeout_s)
-		PMIx_Info_load(info, PMIX_TIMEOUT, &world->timeout_s, PMIX_INT);
+	*info = (pmix_info_t){
+		.key = PMIX_TIMEOUT,
+		.value = { PMIX_INT, .data.integer = world->timeout_s },
+	};
 	return world->timeout_s > 0;
 }
 
@@ -88,11 +107,11 @@ static const char *enter_fence(const unsigned *ranks, size_t count, bool data,
 			       bool blocking)
 {
 	pmix_proc_t *procs = calloc(count, sizeof(*procs));
-	pmix_info_t info[2] = { 0 };
+	pmix_info_t info[2] = { { .key = PMIX_COLLECT_DATA,
+				  .value = { PMIX_BOOL, .data.flag = data } } };
 	size_t info_count = 1 + add_timeout(&info[1]);
 	pmix_status_t status;
 
-	PMIx_Info_load(&info[0], PMIX_COLLECT_DATA, &data, PMIX_BOOL);
 	count = ranks ? count : 1;
 	for (size_t i = 0; i < count; i++)
 		procs[i] = proc_of(ranks ? ranks[i] : PMIX_RANK_WILDCARD);
@@ -120,7 +139,8 @@ static const char *get(unsigned rank, const char *key, char **value)
 	if (status != PMIX_SUCCESS)
 		return problem_of(status);
 	*value = strndup(bytes->data.bo.bytes, bytes->data.bo.size);
-	PMIX_VALUE_RELEASE(bytes);
+	free(bytes->data.bo.bytes);
+	free(bytes);
 	return NULL;
 }
 
@@ -152,23 +172,20 @@ static void print_keys(const char *realm, pmix_rank_t rank,
 		       const char *const *keys)
 {
 	pmix_proc_t proc = proc_of(rank);
-	pmix_info_t of_rank = { 0 };
+	/* Or libpmix 4.2 seeks a remote rank's node id in the wrong table. */
+	pmix_info_t of_rank = { .key = PMIX_JOB_INFO,
+				.value = { PMIX_BOOL, .data.flag = true } };
 
-	/* Or libpmix 4.2 looks for a remote rank's node id in the wrong table.
-	 */
-	PMIx_Info_load(&of_rank, PMIX_JOB_INFO, NULL, PMIX_BOOL);
 	for (; *keys; keys++) {
 		size_t directives = !strcmp(*keys, PMIX_NODEID);
 		pmix_value_t *value;
 
 		printf("%u: %s %s=", self.rank, realm, *keys);
 		if (PMIx_Get(&proc, *keys, &of_rank, directives, &value) ==
-		    PMIX_SUCCESS) {
+		    PMIX_SUCCESS)
 			print_value(value);
-			PMIX_VALUE_RELEASE(value);
-		} else {
+		else
 			printf("MISSING");
-		}
 		printf("\n");
 	}
 }
@@ -234,6 +251,8 @@ static const char *special(const char *action, const char *argument)
 		scope = PMIX_REMOTE;
 	} else if (!strcmp(action, "keys")) {
 		print_required_keys();
+	} else if (!strcmp(action, "release")) {
+		printf("%u: %s\n", self.rank, PMIx_Get_version());
 	} else {
 		problem = "unknown action";
 	}
