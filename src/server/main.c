@@ -5,9 +5,13 @@
  */
 #include <err.h>
 #include <fcntl.h>
+#include <pmix.h>
 #include <signal.h>
 #include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,6 +77,20 @@ static void serve(const struct job *job, struct loop *loop)
 	link_destroy(process.plugin);
 }
 
+static int print_version(void)
+{
+	printf("wireup-server " PACKAGE_VERSION "\n%s\n", PMIx_Get_version());
+	return EXIT_SUCCESS;
+}
+
+/* The plugin runs us as /proc/self/fd/0, so the kernel has named us "0". */
+static void take_own_name(void)
+{
+	if (prctl(PR_SET_NAME, "wireup-server") ||
+	    !freopen("/dev/null", "r", stdin))
+		err(EXIT_FAILURE, "cannot set up");
+}
+
 int main(int argc, char **argv)
 {
 	/*
@@ -84,6 +102,9 @@ int main(int argc, char **argv)
 	struct job job;
 	sigset_t all;
 
+	if (argc == 2 && !strcmp(argv[1], "--version"))
+		return print_version();
+	take_own_name();
 	confine_to_user(argc - 1, argv + 1);
 	/* A stray "pkill -u" must not cost the ranks their server. */
 	sigfillset(&all);

@@ -1,11 +1,32 @@
 #include "glue/inspector.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* One for all steps, as the plugin is loaded once. */
+static char program_path[sizeof(INSPECTOR_PATH) + 32] = INSPECTOR_PATH;
+
+static void open_program(void)
+{
+	int fd = open(INSPECTOR_PATH, O_PATH | O_CLOEXEC);
+
+	if (fd >= 0)
+		snprintf(program_path, sizeof(program_path), "/proc/self/fd/%d",
+			 fd);
+}
+
+void inspector_hold(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, open_program);
+}
 
 void inspector_run(const char *command, const char *argument,
 		   const struct blob *input)
@@ -19,7 +40,7 @@ void inspector_run(const char *command, const char *argument,
 	if (file >= 0) {
 		posix_spawn_file_actions_init(&actions);
 		posix_spawn_file_actions_adddup2(&actions, file, STDIN_FILENO);
-		error = posix_spawn(&pid, argv[0], &actions, NULL,
+		error = posix_spawn(&pid, program_path, &actions, NULL,
 				    (char *const *)argv, environ);
 		posix_spawn_file_actions_destroy(&actions);
 		close(file);

@@ -4,6 +4,11 @@
 
 #include "common/blob.h"
 
+/*
+ * Holds on to the program, so that a step outlives an upgrade or a removal of
+ * wireup. Call it as a step starts.
+ */
+void inspector_hold(void);
 /* Waits for it. `argument` may be NULL. */
 void inspector_run(const char *command, const char *argument,
 		   const struct blob *input);

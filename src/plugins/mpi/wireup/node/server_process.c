@@ -21,6 +21,11 @@ enum {
 
 struct server_process {
 	struct server_process_setup setup;
+	/*
+	 * The server's file, or -1 and why. It is held from the step's start,
+	 * since an upgrade may replace or remove it before a rank needs it.
+	 */
+	int program, program_error;
 	struct link *link;
 	struct watch process;
 	struct timer kill;
@@ -106,6 +111,8 @@ server_process_create(const struct server_process_setup *setup)
 		.kill = { .expired = kill_process, .owner = server },
 		.complaints = -1,
 	};
+	server->program = open(SERVER_PATH, O_PATH | O_CLOEXEC);
+	server->program_error = server->program < 0 ? errno : 0;
 	return server;
 }
 
@@ -135,19 +142,28 @@ static int write_job(const struct step *step, const struct tasks *tasks)
 	return fd;
 }
 
-/* Returns a pidfd, or -1 with errno. */
-static int run(const struct step *step, const int *fds, size_t fd_count,
+/*
+ * Returns a pidfd, or -1 with errno. posix_spawn() takes only a path, so the
+ * program goes along as the standard input, for which it has no other use.
+ */
+static int run(const struct server_process *server, int *fds, size_t fd_count,
 	       pid_t *pid)
 {
-	char **argv = must_calloc(step->group_count + 4, sizeof(*argv));
+	const struct step *step = server->setup.step;
+	char **argv;
 	int process;
 
+	errno = server->program_error;
+	if (server->program < 0)
+		return -1;
+	fds[STDIN_FILENO] = server->program;
+	argv = must_calloc(step->group_count + 4, sizeof(*argv));
 	argv[0] = must_strdup(SERVER_PATH);
 	argv[1] = must_format("%u", step->uid);
 	argv[2] = must_format("%u", step->gid);
 	for (int i = 0; i < step->group_count; i++)
 		argv[3 + i] = must_format("%u", step->groups[i]);
-	process = spawn_orphan(argv, fds, fd_count, pid);
+	process = spawn_orphan("/proc/self/fd/0", argv, fds, fd_count, pid);
 	for (size_t i = 0; argv[i]; i++)
 		free(argv[i]);
 	free(argv);
@@ -158,13 +174,14 @@ static int run(const struct step *step, const int *fds, size_t fd_count,
  * Removes the files of a server that was killed. Root touches none of the
  * user's, so this runs another server, without a link, which only cleans up.
  */
-static void sweep(const struct step *step)
+static void sweep(const struct server_process *server)
 {
+	const struct step *step = server->setup.step;
 	int fds[] = { -1, -1, -1, -1, [SERVER_FD_JOB] = write_job(step, NULL) };
 	struct pollfd process = { .events = POLLIN };
 	pid_t pid;
 
-	process.fd = run(step, fds, COUNT_OF(fds), &pid);
+	process.fd = run(server, fds, COUNT_OF(fds), &pid);
 	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1) {
 		pidfd_send_signal(process.fd, SIGKILL, NULL, 0);
 		/* Until it is gone, the job's cgroups cannot be removed. */
@@ -198,7 +215,7 @@ bool server_process_start(struct server_process *server,
 		for (uint32_t task = 0; task < step->task_count; task++)
 			fds[SERVER_FD_FIRST_CHANNEL + task] =
 				tasks_channel(tasks, task);
-		server->process.fd = run(step, fds, fd_count, &pid);
+		server->process.fd = run(server, fds, fd_count, &pid);
 		cause = server->process.fd < 0 ? errno : 0;
 	}
 	free(fds);
@@ -232,7 +249,8 @@ void server_process_destroy(struct server_process *server)
 	link_destroy(server->link);
 	close_if_open(server->complaints);
 	if (server->started && !server->stopped_in_order)
-		sweep(server->setup.step);
+		sweep(server);
+	close_if_open(server->program);
 	cgroup_clean_up(server->cgroups);
 	free(server);
 }

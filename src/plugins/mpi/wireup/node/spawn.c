@@ -17,6 +17,7 @@ enum {
 };
 
 struct launch {
+	const char *path;
 	char *const *argv;
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -32,7 +33,7 @@ static int go_between(void *argument)
 	char *no_environment[] = { NULL };
 
 	launch->error =
-		posix_spawn(&launch->pid, launch->argv[0], &launch->actions,
+		posix_spawn(&launch->pid, launch->path, &launch->actions,
 			    &launch->attributes, launch->argv, no_environment);
 	if (launch->error)
 		return 0;
@@ -86,9 +87,10 @@ static int arrange_fds(posix_spawn_file_actions_t *actions, const int *fds,
 		     : posix_spawn_file_actions_addclosefrom_np(actions, count);
 }
 
-int spawn_orphan(char *const *argv, const int *fds, size_t fd_count, pid_t *pid)
+int spawn_orphan(const char *path, char *const *argv, const int *fds,
+		 size_t fd_count, pid_t *pid)
 {
-	struct launch launch = { .argv = argv, .pidfd = -1 };
+	struct launch launch = { .path = path, .argv = argv, .pidfd = -1 };
 
 	posix_spawn_file_actions_init(&launch.actions);
 	posix_spawnattr_init(&launch.attributes);
