@@ -13,6 +13,8 @@ pkgconfigdir = $(libdir)/pkgconfig
 bin_PROGRAMS =
 bin_SCRIPTS =
 pkglibexec_PROGRAMS =
+pkglibexec_SCRIPTS =
+pkgdata_DATA =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -35,6 +37,7 @@ include src/api/local.mk
 include src/cli/local.mk
 include src/inspect/local.mk
 include src/sandbox/local.mk
+include src/rebuild/local.mk
 include contrib/local.mk
 include doc/local.mk
 include examples/local.mk
@@ -46,6 +49,10 @@ include testsuite/bench/local.mk
 # Unit tests have sanitizers of their own, and the actor has none of our code.
 unsanitized = $(TESTS) $(EXTRA_PROGRAMS) testsuite/cluster/programs/actor
 $(unsanitized): SANITIZE =
+
+# Each program that loads the plugin has only some of the symbols that it names.
+# This comes after a distribution's "-z now".
+mpi_wireup.la: LIBS += -Wl,-z,lazy
 
 # All that includes a header of Slurm's. It needs no libslurm, so it works after
 # "configure --without-slurm".
