@@ -52,7 +52,7 @@ $(unsanitized): SANITIZE =
 
 # Each program that loads the plugin has only some of the symbols that it names.
 # This comes after a distribution's "-z now".
-mpi_wireup.la: LIBS += -Wl,-z,lazy
+$(slurmplugin_LTLIBRARIES): LIBS += -Wl,-z,lazy
 
 # All that includes a header of Slurm's. It needs no libslurm, so it works after
 # "configure --without-slurm".
