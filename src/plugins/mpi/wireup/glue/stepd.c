@@ -69,6 +69,8 @@ static void offer_pmix(char ***env, uint32_t rank)
 	/* A client that tired of waiting would run on as a one-rank job. */
 	env_array_append(env, "PMIX_MCA_ptl_base_handshake_wait_time",
 			 "31536000");
+	/* In MiB. Some releases would drop a value of more than 16 or 32. */
+	env_array_append(env, "PMIX_MCA_ptl_base_max_msg_size", "4096");
 }
 
 static void offer_pmi(char ***env, uint32_t rank, int fd)
