@@ -45,6 +45,7 @@ mount_private_folders() {
 	done
 	mount -t tmpfs -o mode=755 spool /var/spool
 	[[ $1 != login ]] || mount -t tmpfs -o mode=755 run /run
+	mount --mkdir -t tmpfs -o mode=755 sockets /run/slurm
 	for i in "${!shares[@]}"; do
 		fd=${fds[i]}
 		[[ $1 != login ]] || cover_closed_folders "${shares[i]}"
@@ -71,7 +72,7 @@ add_user() {
 
 # Users and hosts are known from private files alone: no look-up leaves.
 write_name_files() {
-	local i file
+	local i file address
 	add_user root 0
 	add_user nobody 65534
 	for i in "${!users[@]}"; do
@@ -79,7 +80,9 @@ write_name_files() {
 	done
 	{
 		echo '127.0.0.1 localhost'
-		for i in "${!hosts[@]}"; do echo "${addresses[i]} ${hosts[i]}"; done
+		for i in "${!hosts[@]}"; do
+			for address in ${addresses[i]}; do echo "$address ${hosts[i]}"; done
+		done
 	} >"$state"/etc/hosts
 	printf '%s: files\n' passwd group hosts services protocols >"$state"/etc/nsswitch.conf
 	: >"$state"/etc/resolv.conf

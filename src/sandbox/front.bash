@@ -33,7 +33,7 @@ exec_on_host() {
 
 check_machine() {
 	local tool missing=()
-	for tool in slurmctld slurmd sinfo munged ip ss unshare nsenter setpriv setsid pkill; do
+	for tool in slurmctld slurmd sinfo scontrol munged ip ss unshare nsenter setpriv setsid pkill; do
 		command -v $tool >/dev/null || missing+=("$tool")
 	done
 	((${#missing[@]} == 0)) || die "these commands are missing: ${missing[*]}"

@@ -49,7 +49,7 @@ start_munge() {
 	(umask 077 && head -c 128 /dev/urandom >"$state"/etc/munge.key)
 	munged --force --key-file="$state"/etc/munge.key --num-threads=4 \
 		--log-file="$state"/hosts/login/munged.log --pid-file=/run/munge/pid \
-		--seed-file=/run/munge/seed
+		--seed-file=/run/munge/seed --origin=127.0.0.1
 }
 
 start_node() {
@@ -78,7 +78,7 @@ controller_listens() {
 
 nodes_are_idle() {
 	check_daemons
-	(($(timeout 2 sinfo -hN -t idle -o '%N %t' 2>/dev/null | sort -u | grep -c ' idle$') == node_count))
+	[[ $(timeout 2 sinfo -hN -o %t 2>/dev/null | sort -u) == idle ]]
 }
 
 boot_slurm() {
@@ -96,6 +96,21 @@ boot_slurm() {
 	die "not all nodes were idle after $boot_seconds s"
 }
 
+# Starts a slurmd for each node that slurm.conf puts on this host.
+start_slurmds() {
+	local name names=$1 source=()
+	! is_configured nodehostname= || names=$(scontrol show aliases "$1")
+	if is_configured enable_configless; then
+		unset SLURM_CONF
+		[[ ! -d /etc/slurm ]] || mount -t tmpfs -o mode=755 empty /etc/slurm
+		source=(--conf-server login)
+	fi
+	mkdir /var/spool/slurmd
+	for name in $names; do
+		run_daemon "$1" slurmd -D -N "$name" "${source[@]}" &
+	done
+}
+
 as_node() {
 	local index=$2 pid
 	cgroups=$1
@@ -106,8 +121,7 @@ as_node() {
 	set_up_host "$index"
 	configure_interface "$index"
 	register_host "n$index" "$pid"
-	mkdir /var/spool/slurmd
-	run_daemon "n$index" slurmd -D &
+	start_slurmds "n$index"
 	idle
 }
 

@@ -12,5 +12,5 @@ CLEANFILES += %D%/wireup-sandbox
 	$(AWK) '/^source / { while ((getline line <$$2) > 0) print line; next } 1' \
 		wireup-sandbox.in) | \
 	sed -e 's|@prefix[@]|$(prefix)|' -e 's|@bindir[@]|$(bindir)|' \
-		-e 's|@libdir[@]|$(libdir)|' >$@.tmp && \
+		-e 's|@slurmplugindir[@]|$(slurmplugindir)|' >$@.tmp && \
 	chmod +x $@.tmp && mv $@.tmp $@

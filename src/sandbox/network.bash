@@ -1,13 +1,19 @@
 # The bridge, and each host's interface on it.
 
-# Host 0 is the login host; node nK ends in K.
+# Host 0 is the login host; node nK ends in K. A host's addresses are one entry.
 list_hosts() {
-	local i number
+	local i number v4 v6
 	hosts=(login) addresses=() macs=()
 	for ((i = 0; i <= node_count; i++)); do
 		((i == 0)) || hosts[i]=n$i
 		number=$((i ? i : 0xfe01))
-		addresses[i]=10.77.$((number >> 8)).$((number & 255))
+		v4=10.77.$((number >> 8)).$((number & 255))
+		v6=fd77::$((number >> 8)):$((number & 255))
+		case $ip_versions in
+		4) addresses[i]=$v4 ;;
+		6) addresses[i]=$v6 ;;
+		both) addresses[i]="$v4 $v6" ;;
+		esac
 		printf -v "macs[i]" '02:00:00:00:%02x:%02x' $((number >> 8)) $((number & 255))
 	done
 }
@@ -34,14 +40,21 @@ make_switch() {
 # Fixed neighbours do not count against the kernel's one ARP table, which by
 # default is too small for more than 32 hosts.
 configure_interface() {
-	local i
+	local i address
 	{
 		echo 'link set dev lo up'
 		echo 'link set dev eth0 addrgenmode none'
-		echo "address add ${addresses[$1]}/16 broadcast + dev eth0"
+		for address in ${addresses[$1]}; do
+			case $address in
+			*:*) echo "address add $address/64 dev eth0 nodad" ;;
+			*) echo "address add $address/16 broadcast + dev eth0" ;;
+			esac
+		done
 		echo 'link set dev eth0 up'
 		for i in "${!hosts[@]}"; do
-			echo "neighbour add ${addresses[i]} lladdr ${macs[i]} dev eth0 nud permanent"
+			for address in ${addresses[i]}; do
+				echo "neighbour add $address lladdr ${macs[i]} dev eth0 nud permanent"
+			done
 		done
 	} | ip -batch -
 }

@@ -10,10 +10,12 @@ usage() {
 
 		  -N, --nodes N           the number of nodes (default $node_count)
 		      --cpus N            the CPUs that a node claims (default $cpu_count)
+		      --ip 4|6|both       the hosts' kinds of address (default $ip_versions)
 		  -c, --conf LINE         a line for slurm.conf; it replaces the default
 		                          line with its key, and "Key=" only removes that
 		      --mpi-conf LINE     the same for mpi.conf
 		      --cgroup-conf LINE  the same for cgroup.conf
+		      --file NAME:LINE    a line for another file beside slurm.conf
 		      --share DIR         show DIR on every host, even if it lies under
 		                          /tmp or in a folder that users cannot enter
 		      --root              run COMMAND as root
@@ -45,6 +47,15 @@ set_option() {
 	-c | --conf) check_line "$@" && slurm_lines+=("$2") ;;
 	--mpi-conf) check_line "$@" && mpi_lines+=("$2") ;;
 	--cgroup-conf) check_line "$@" && cgroup_lines+=("$2") ;;
+	--ip)
+		[[ ${2,,} =~ ^(4|6|both)$ ]] || die "--ip takes 4, 6 or both, not '$2'"
+		ip_versions=${2,,}
+		;;
+	--file)
+		[[ $2 =~ ^[[:alnum:]_][[:alnum:]_.-]*: ]] ||
+			die "--file takes a name and a line, such as gres.conf:Name=gpu, not '$2'"
+		file_lines+=("$2")
+		;;
 	--share)
 		[[ -d $2 ]] || die "--share: '$2' is not a folder"
 		set -- "$1" "$(realpath --no-symlinks -- "$2")"

@@ -13,7 +13,7 @@ default_slurm_conf() {
 	local tracker=cgroup plugins
 	[[ $cgroups != none ]] || tracker=linuxproc
 	plugins=$(slurm_plugin_dir)
-	[[ ! -d $plugin_dir ]] || plugins=$plugin_dir:$plugins
+	[[ ! -d $plugin_dir || $plugin_dir -ef $plugins ]] || plugins=$plugin_dir:$plugins
 	cat <<-EOT
 		ClusterName=sandbox
 		SlurmctldHost=login
@@ -34,11 +34,15 @@ default_slurm_conf() {
 		SlurmdSpoolDir=/var/spool/slurmd
 		SlurmctldPidFile=$state/hosts/login/slurmctld.pid
 		SlurmctldLogFile=$state/hosts/login/slurmctld.log
-		SlurmdPidFile=$state/hosts/%n/slurmd.pid
-		SlurmdLogFile=$state/hosts/%n/slurmd.log
+		SlurmdPidFile=$state/hosts/%h/slurmd.pid
+		SlurmdLogFile=$state/hosts/%h/slurmd.log
 		NodeName=n[1-$node_count] CPUs=$cpu_count Sockets=1 CoresPerSocket=$cpu_count ThreadsPerCore=1 RealMemory=$(awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo)
 		PartitionName=all Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 	EOT
+	case $ip_versions in
+	6) echo CommunicationParameters=EnableIPv6,DisableIPv4 ;;
+	both) echo CommunicationParameters=EnableIPv6 ;;
+	esac
 }
 
 default_cgroup_conf() {
@@ -62,12 +66,21 @@ override_lines() {
 	done
 }
 
+# Whether a --conf line matches this pattern, in lower case.
+is_configured() {
+	[[ ${slurm_lines[*],,} =~ $1 ]]
+}
+
 write_slurm_files() {
-	local folder=$state/etc/slurm
+	local folder=$state/etc/slurm line
 	mkdir "$folder"
 	default_slurm_conf | override_lines "${slurm_lines[@]}" >"$folder"/slurm.conf
 	default_cgroup_conf | override_lines "${cgroup_lines[@]}" >"$folder"/cgroup.conf
 	echo '# Settings of MPI plugins' | override_lines "${mpi_lines[@]}" >"$folder"/mpi.conf
+	for line in "${file_lines[@]}"; do
+		printf '%s\n' "${line#*:}" >>"$folder/${line%%:*}"
+	done
+	(umask 077 && head -c 128 /dev/urandom >"$folder"/slurm.key)
 	# A command that has lost SLURM_CONF must not find the machine's own.
 	[[ ! -d /etc/slurm ]] || mount --bind "$folder" /etc/slurm
 }
