@@ -1,9 +1,10 @@
 # Runs commands in a root of another Debian release, or in a bare one.
 # shellcheck disable=SC2154 # ./dev sets the folders
 
-# The mirror that this machine uses.
+# The mirror that this machine uses; nothing if apt has no lists yet.
 debian_mirror() {
-	debian_source_lines | awk '!/security/ { print $2; exit }'
+	# shellcheck disable=SC2016 # apt's own field
+	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
 }
 
 # make_root SUITE FOLDER: the stamp comes last, so an interrupted one is made again.
@@ -11,6 +12,7 @@ make_root() {
 	[[ ! -e $2/.complete ]] || return 0
 	on_debian || die "making a root of Debian $1 takes Debian"
 	apt_install debootstrap
+	[[ $(debian_mirror) ]] || as_root apt-get -qq update
 	say "making a root of Debian $1 in $2"
 	as_root rm -rf --one-file-system "$2"
 	mkdir -p "$(dirname "$2")"

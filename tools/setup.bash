@@ -28,6 +28,7 @@ requirements() {
 		build libjson-c-dev json-c.pc
 		build libseccomp-dev libseccomp.pc
 		build uthash-dev uthash.h
+		build libelf-dev libelf.pc
 		build lowdown lowdown
 		build check check.pc
 		build openmpi-bin -
@@ -40,6 +41,8 @@ requirements() {
 		test man-db man
 		test nftables nft
 		test patchelf patchelf
+		test libpmi0-dev slurm/pmi.h
+		test strace strace
 		fuzz clang clang
 		fuzz libclang-rt-dev -
 		lint libmpich-dev -
@@ -110,30 +113,6 @@ apt_install() {
 	stop_daemons "${missing[@]}"
 }
 
-debian_source_lines() {
-	# shellcheck disable=SC2016 # apt's own fields
-	apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-		'Created-By: Packages' 'Origin: Debian' 'Component: main' | sort -u
-}
-
-# Apt gets a list and a state of its own, so that the system's stay as they are.
-fetch_slurm_source() {
-	local work=$cache/slurm.partial apt
-	say "fetching Slurm's source into $slurm_source"
-	rm -rf "$work"
-	mkdir -p "$work"/{lists/partial,none}
-	[[ $(debian_source_lines) ]] || as_root apt-get -qq update
-	debian_source_lines >"$work/sources.list"
-	apt=(apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts="$work/none"
-		-o Dir::State::Lists="$work/lists" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)")
-	(cd "$work" && "${apt[@]}" update && "${apt[@]}" source slurm-wlm) >"$work/log" 2>&1 ||
-		die "cannot fetch Slurm's source: see $work/log, or set WIREUP_SLURM_SOURCE"
-	[[ -d $work/${slurm_source##*/} ]] ||
-		die "Debian's source is of another release than the installed Slurm: upgrade, or set WIREUP_SLURM_SOURCE"
-	mv "$work/${slurm_source##*/}" "$slurm_source"
-	rm -rf "$work"
-}
-
 # Sets $slurm_source.
 find_slurm_source() {
 	if [[ ${WIREUP_SLURM_SOURCE-} ]]; then
@@ -141,8 +120,9 @@ find_slurm_source() {
 		return
 	fi
 	on_debian || die "please set WIREUP_SLURM_SOURCE to the source tree of the installed Slurm"
-	slurm_source=$cache/slurm-wlm-$(dpkg-query --show --showformat '${source:Upstream-Version}' slurmd)
-	[[ -d $slurm_source ]] || fetch_slurm_source
+	[[ $(debian_mirror) ]] || as_root apt-get -qq update
+	slurm_source=$("$top/tools/get-slurm-source" "$cache") ||
+		die "set WIREUP_SLURM_SOURCE to the source tree of the installed Slurm"
 }
 
 # conda_install FOLDER SPEC...: the stamp comes last, so an interrupted install

@@ -11,6 +11,8 @@ extern const char plugin_name[];
 extern const char plugin_type[]; /* NOLINT(readability-redundant-declaration) */
 extern const uint32_t plugin_id;
 extern const uint32_t plugin_version;
+extern const char wireup_version[];
+extern const char wireup_server_path[];
 
 int fini(void);
 
