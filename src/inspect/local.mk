@@ -10,4 +10,4 @@ wireup_inspect_SOURCES = \
 	%D%/trace.c
 wireup_inspect_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) $(slurm_includes) \
 	$(SODIUM_CFLAGS) $(JSON_CFLAGS)
-wireup_inspect_LDADD = libnet.la libcommon.la $(JSON_LIBS) -lslurm
+wireup_inspect_LDADD = libnet.la libcommon.la $(JSON_LIBS) $(SLURM_LIBS)

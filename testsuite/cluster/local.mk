@@ -1,7 +1,7 @@
 check_LTLIBRARIES =
 include testsuite/cluster/programs/local.mk
 
-EXTRA_DIST += testsuite/cluster/harness testsuite/cluster/mpi
+EXTRA_DIST += $(srcdir)/%D%/harness/* $(srcdir)/%D%/mpi/*.*
 
 # For ./dev, which runs and counts the tests itself.
 check-programs: $(check_PROGRAMS) $(check_LTLIBRARIES)

@@ -55,7 +55,7 @@ start_steps() {
 	local protocol
 	play_aside busy -N2 -n2 -- pmix init rounds=1 0:touch=busy await=go salt=b put=b fence get=b finalize
 	for protocol in "${PROTOCOLS[@]}"; do
-		play_aside "$protocol" -N2 -n2 -- "$protocol" \
+		WIREUP_TRACE=$protocol.json play_aside "$protocol" -N2 -n2 -- "$protocol" \
 			0:touch="$protocol.0" 1:touch="$protocol.1" await=go init rounds=2 finalize
 	done
 	for file in busy {pmix,pmi1,pmi2}.{0,1}; do eventually 10 test -e "$file"; done
@@ -68,7 +68,8 @@ assert_steps_finish() {
 	assert_quiet_success
 	for protocol in "${PROTOCOLS[@]}"; do
 		finish "$protocol"
-		assert_quiet_success
+		assert_success
+		assert_message 'where start-up went'
 	done
 }
 

@@ -154,6 +154,7 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	errno = TICKET_WITHHELD;
 	if (getenv("SLURM_CONTAINER"))
 		return false;
+	inspector_hold();
 	step->worker = worker_create(on_stop, step);
 	if (!step->worker)
 		return false;
