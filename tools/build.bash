@@ -28,8 +28,7 @@ generate_configure() {
 configure_build() {
 	local arguments=("$top/configure" --prefix="$prefix" --with-slurm-source="$slurm_source" --enable-werror)
 	[[ ! ${WIREUP_SANITIZE-} ]] || arguments+=(SANITIZE="$(sanitizer_flags)")
-	[[ ! ${WIREUP_PMIX_PREFIX-} ]] || arguments+=(PKG_CONFIG_PATH="$WIREUP_PMIX_PREFIX/lib/pkgconfig"
-		LDFLAGS="-Wl,-rpath,$WIREUP_PMIX_PREFIX/lib")
+	[[ ! ${PKG_CONFIG_PATH-} ]] || arguments+=(PKG_CONFIG_PATH="$PKG_CONFIG_PATH")
 	{
 		flock 9
 		generate_configure

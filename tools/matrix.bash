@@ -10,6 +10,20 @@ copy_source() {
 	as_root rsync --archive --delete --exclude /.git --filter ':- .gitignore' "$top/" "$1/"
 }
 
+# conda-forge has the library alone. It keeps the binary interface of PMIx 5,
+# so the root's headers serve.
+describe_pmix6() {
+	local folder=$cache/pmix6/pkgconfig
+	mkdir -p "$folder"
+	cat >"$folder/pmix.pc" <<-EOT
+		Name: pmix
+		Description: conda-forge's libpmix, with Debian's headers
+		Version: 6.1.0
+		Cflags: -I/usr/lib/$(gcc -print-multiarch)/pmix2/include
+		Libs: -L$cache/pmix6/lib -Wl,-rpath,$cache/pmix6/lib -lpmix
+	EOT
+}
+
 # run_cell CELL ARGUMENT...: runs ./dev there, with those arguments.
 run_cell() {
 	local root=$cache/roots/${suite_of[$1]} folder=$build/matrix/$1 settings=()
@@ -19,7 +33,8 @@ run_cell() {
 	if [[ $1 == pmix6 ]]; then
 		conda_install "$cache/pmix6" libpmix=6.1
 		[[ -e $cache/pmix6/.complete ]] || return 0
-		settings=(WIREUP_PMIX_PREFIX="$cache/pmix6")
+		describe_pmix6
+		settings=(PKG_CONFIG_PATH="$cache/pmix6/pkgconfig")
 	fi
 	if [[ ${WIREUP_SLURM_SOURCE-} ]]; then
 		shares+=(--share "$WIREUP_SLURM_SOURCE")
@@ -36,7 +51,6 @@ test_cell() {
 		[[ $line =~ ^[0-9]+\ passed, ]] && closing=$line && continue
 		echo "$line"
 	done < <(run_cell "$1" ./dev test unit cluster thousand </dev/null 2>&1)
-	section=matrix
 	if [[ $closing == *', 0 failed'* ]]; then
 		record "ok - $1: $closing"
 	else
@@ -44,8 +58,37 @@ test_cell() {
 	fi
 }
 
+# That Slurm need not be installed, nor built.
+compile_for() {
+	local folder=$build/matrix/source tree
+	tree=$(realpath -e -- "$1") || die "no folder '$1'"
+	rm -rf "$folder"
+	mkdir -p "$folder"
+	if (cd "$folder" && "$top/configure" --without-slurm --with-slurm-source="$tree" --enable-werror &&
+		make --jobs "$(nproc)" compile-for-slurm) >"$folder.log" 2>&1; then
+		record "ok - compiles for Slurm $(sed -n 's/^SLURM_VERSION = //p' "$folder/Makefile")"
+	else
+		tail -n 20 "$folder.log"
+		record "not ok - compiles against $tree"
+	fi
+}
+
+compile_for_each() {
+	local tree
+	(($#)) || die "--source takes source trees of Slurm"
+	set_up build
+	generate_configure
+	for tree; do compile_for "$tree"; done
+	summarize
+}
+
 matrix() {
 	local cells=() cell
+	section=matrix
+	if [[ ${1-} == --source ]]; then
+		compile_for_each "${@:2}"
+		return
+	fi
 	while (($#)) && [[ $1 != -- ]]; do
 		[[ ${suite_of[$1]-} ]] || die "no cell '$1': there are ${matrix_cells[*]}"
 		cells+=("$1")

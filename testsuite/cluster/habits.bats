@@ -2,19 +2,24 @@
 # sandbox: --nodes 3
 # sandbox: --conf MpiDefault=wireup
 # sandbox: --conf LaunchParameters=use_interactive_step
+# sandbox: --conf SlurmdDebug=debug2
 # shellcheck disable=SC2016 # the tasks' shells expand these
 
 load wireup
 
 EXCHANGE=(init rounds=2 finalize)
 
+without_ids_and_times() {
+	sed -E 's/StepId=[0-9.]+/StepId=/; s/^\[[-0-9T:.]+\] //' <<<"$output"
+}
+
 # same_as_none SRUN_ARGUMENT...
 same_as_none() {
 	run srun --mpi=none "$@"
 	local expected_status=$status expected
-	mapfile -t expected < <(sed -E 's/StepId=[0-9.]+/StepId=/' <<<"$output")
+	mapfile -t expected < <(without_ids_and_times)
 	run srun "$@"
-	output=$(sed -E 's/StepId=[0-9.]+/StepId=/' <<<"$output")
+	output=$(without_ids_and_times)
 	assert_status "$expected_status" && assert_lines "${expected[@]}"
 }
 
@@ -104,7 +109,7 @@ same_as_none() {
 }
 
 @test "the secret is on no command line and in no log" {
-	play_aside step -N2 -n2 --slurmd-debug=debug2 -vvv -- pmix init fence 0:touch=running await=go finalize
+	play_aside step -N2 -n2 -vvv -- pmix init fence 0:touch=running await=go finalize
 	eventually 10 test -e running
 	ps -e -o args >seen
 	cat "/proc/$(server_pid n1)/environ" >>seen

@@ -22,10 +22,12 @@
 
 #if SLURM_IS_AT_LEAST(23, 2)
 #include "src/interfaces/mpi.h"
+#include "src/interfaces/proctrack.h"
 typedef mpi_step_info_t launch_info_t;
 typedef mpi_task_info_t task_info_t;
 #else
 #include "src/common/slurm_mpi.h"
+#include "src/slurmd/common/proctrack.h"
 typedef mpi_plugin_client_info_t launch_info_t;
 typedef mpi_plugin_task_info_t task_info_t;
 #endif
@@ -70,9 +72,7 @@ static inline int list_steps(uint32_t job_id,
 }
 
 /* Weak, because srun and the daemons load the plugin too, and lack them. */
-extern int proctrack_g_get_pids(uint64_t container, pid_t **pids, int *count)
-	__attribute__((weak));
-extern int proctrack_g_signal(uint64_t container, int signal)
-	__attribute__((weak));
+#pragma weak proctrack_g_get_pids
+#pragma weak proctrack_g_signal
 
 #endif
