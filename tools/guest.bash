@@ -3,13 +3,13 @@
 
 # What the guest needs to mount this machine's files.
 readonly guest_boot_modules=(virtio_pci 9pnet_virtio 9p overlay)
-readonly guest_test_files=(limits linuxproc sandbox)
+readonly guest_test_files=(limits sandbox)
 
 # Sets $guest_kit. The packages are only unpacked: installing a kernel would
 # change how this machine boots.
 fetch_guest_kit() {
 	local kernel work
-	[[ $(debian_source_lines) ]] || as_root apt-get -qq update
+	[[ $(debian_mirror) ]] || as_root apt-get -qq update
 	kernel=$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image-/ { print $2; exit }')
 	[[ $kernel ]] || die "apt knows no linux-image-amd64: the guest needs Debian on x86-64"
 	guest_kit=$cache/guest/$kernel work=$cache/guest/partial
@@ -56,6 +56,8 @@ make_guest_initrd() {
 }
 
 # boot_guest FOLDER: the serial ports are the console, the output and the status.
+# The features that are off slow the emulator: at random addresses, it would
+# translate every program anew.
 boot_guest() {
 	local node numa=() accelerators=tcg
 	# A machine may offer /dev/kvm without the processor's support, and hang in it.
@@ -66,10 +68,10 @@ boot_guest() {
 	done
 	as_root setpriv --pdeathsig TERM timeout --foreground --verbose --kill-after 5 "${WIREUP_GUEST_SECONDS:-1800}" \
 		qemu-system-x86_64 -nodefaults -no-user-config -display none -nic none -no-reboot \
-		-machine q35,accel=$accelerators -cpu max,la57=off -smp 4,sockets=2,cores=2,threads=1 -m 4G "${numa[@]}" \
+		-machine q35,accel=$accelerators -cpu max,la57=off,erms=off -smp 4,sockets=2,cores=2,threads=1 -m 4G "${numa[@]}" \
 		-virtfs local,path=/,mount_tag=machine,security_model=none,readonly=on,multidevs=remap \
 		-kernel "$guest_kit"/boot/vmlinuz-* -initrd "$1/initrd" \
-		-append 'console=ttyS0 quiet panic=-1 cgroup_no_v1=all mitigations=off' \
+		-append 'console=ttyS0 quiet panic=-1 cgroup_no_v1=all mitigations=off norandmaps init_on_alloc=0' \
 		-serial "file:$1/console" -serial stdio -serial "file:$1/status" </dev/null 2>"$1/qemu"
 }
 
