@@ -1,14 +1,18 @@
 #include "glue/step.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <sodium.h>
 
 #include "common/insight.h"
 #include "glue/hosts.h"
+#include "src/slurmd/common/xcpuinfo.h"
 
 enum {
 	/* The layout is srun's word, and each node costs root some memory. */
-	NODES_MAX = 65536
+	NODES_MAX = 65536,
+	/* The most that Linux can be built for. */
+	CPUS_MAX = 8192,
 };
 
 struct slurm_view {
@@ -252,6 +256,29 @@ bool step_was_cancelled(const struct step *step)
 		if (PEEK(task_record(step, task)->killed_by_cmd))
 			return true;
 	return false;
+}
+
+/* Weak, because only slurmd and slurmstepd have it. */
+#pragma weak xcpuinfo_abs_to_mac
+
+/* Binding fails only in a cpuset that the job's is about to replace. */
+void step_bind_to_job_cpus(const struct step *step)
+{
+	cpu_set_t mask[CPUS_MAX / CPU_SETSIZE] = { 0 };
+	char *list = NULL;
+	bitstr_t *cpus;
+
+	if (!xstrstr(slurm_conf.task_plugin, "affinity") ||
+	    xcpuinfo_abs_to_mac(step->slurm->record->job_alloc_cores, &list))
+		return;
+	cpus = bit_alloc(CPUS_MAX);
+	bit_unfmt(cpus, list);
+	for (int cpu = 0; cpu < CPUS_MAX; cpu++)
+		if (bit_test(cpus, cpu))
+			CPU_SET_S(cpu, sizeof(mask), mask);
+	sched_setaffinity(0, sizeof(mask), mask);
+	FREE_NULL_BITMAP(cpus);
+	xfree(list);
 }
 
 static bool is_task(const struct step *step, pid_t pid)

@@ -59,6 +59,12 @@ bool step_task_status(const struct step *step, uint32_t task, int *wait_status);
 /* Whether scancel, the time limit or the like has told the tasks to end. */
 bool step_was_cancelled(const struct step *step);
 
+/*
+ * Where Slurm binds tasks, binds the calling thread, and so what it starts, to
+ * all the job's CPUs on this node.
+ */
+void step_bind_to_job_cpus(const struct step *step);
+
 /* Signals all that the tasks have started, and returns how many that was. */
 int step_signal_descendants(const struct step *step, int signal);
 /* Kills the tasks and all else. */

@@ -170,6 +170,7 @@ static void fail_for_fault(struct node *node)
 
 static void start_server(struct node *node)
 {
+	step_bind_to_job_cpus(node->step);
 	if (server_process_start(node->server, node->tasks,
 				 node->pmix_listener.fd))
 		node->state = NODE_SERVING;
