@@ -23,6 +23,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/pmix/gate.c %D%/pmix/gate.h \
 	%D%/pmix/locality.c %D%/pmix/locality.h \
 	%D%/pmix/namespace.c %D%/pmix/namespace.h \
+	%D%/pmix/refusal.c %D%/pmix/refusal.h \
 	%D%/pmix/release.c %D%/pmix/release.h \
 	%D%/pmix/requests.c %D%/pmix/requests.h \
 	%D%/pmix/tap.c %D%/pmix/tap.h \

@@ -16,9 +16,11 @@
 #include <unistd.h>
 
 #include "common/link.h"
+#include "common/offer.h"
 #include "server/confine.h"
 #include "server/pmi/channels.h"
 #include "server/pmix/front.h"
+#include "server/pmix/refusal.h"
 #include "server/scratch.h"
 
 struct process {
@@ -54,7 +56,8 @@ static void serve(const struct job *job, struct loop *loop)
 {
 	struct process process = { 0 };
 	struct channels *channels;
-	struct pmix_front *pmix;
+	struct pmix_front *pmix = NULL;
+	struct refusal refusal;
 
 	process.plugin = link_create(&(struct link_setup){
 		.loop = loop,
@@ -65,13 +68,19 @@ static void serve(const struct job *job, struct loop *loop)
 	link_attach(process.plugin, SERVER_FD_PLUGIN);
 	process.server = server_create(job, loop, send_frame, &process);
 	channels = channels_create(process.server, SERVER_FD_FIRST_CHANNEL);
-	pmix = pmix_front_create(process.server, SERVER_FD_PMIX_LISTENER);
+	if (job->withheld & OFFER_PMIX)
+		refusal_start(&refusal, process.server,
+			      SERVER_FD_PMIX_LISTENER);
+	else
+		pmix = pmix_front_create(process.server,
+					 SERVER_FD_PMIX_LISTENER);
 
 	send_frame(&process, FRAME_READY, NODE_HUB, (struct slice){ 0 });
 	while (!process.over)
 		loop_run(loop, true);
 
-	pmix_front_destroy(pmix);
+	if (pmix)
+		pmix_front_destroy(pmix);
 	channels_destroy(channels);
 	server_destroy(process.server);
 	link_destroy(process.plugin);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/number.h"
+#include "common/offer.h"
 #include "server/pmi/session.h"
 
 enum {
@@ -11,6 +12,20 @@ enum {
 	KEY_MAX_LENGTH = 64,
 };
 
+/* In a step that ends, the rank waits: told of an error, it might run alone. */
+static void refuse(struct pmi_session *session,
+		   const struct pmi_request *request, const char *command,
+		   enum offer spoken)
+{
+	struct server *server = session->server;
+	struct report why = report_not_offered(server->own->name, spoken,
+					       server->job->withheld);
+
+	if (server_report(server, &why))
+		pmi_session_send(session,
+				 pmi_reply_to(request, command, "not_offered"));
+}
+
 /* A PMI-2 client, too, starts with this line. */
 static void run_init(struct pmi_session *session,
 		     const struct pmi_request *request, const char *command)
@@ -18,11 +33,17 @@ static void run_init(struct pmi_session *session,
 	struct roster *roster = session->server->roster;
 	uint32_t version = 0, subversion = 0;
 	struct pmi_reply reply;
+	enum offer spoken;
 	bool known;
 
 	parse_u32(pmi_field(request, "pmi_version"), &version);
 	parse_u32(pmi_field(request, "pmi_subversion"), &subversion);
 	known = version == 1 || version == 2;
+	spoken = version == 1 ? OFFER_PMI1 : OFFER_PMI2;
+	if (known && (session->server->job->withheld & spoken)) {
+		refuse(session, request, command, spoken);
+		return;
+	}
 	/*
 	 * MPICH says it again for each MPI session, and finalizes only at exit.
 	 */
