@@ -84,6 +84,7 @@ compile_for_each() {
 
 matrix() {
 	local cells=() cell
+	# shellcheck disable=SC2034 # for the summary
 	section=matrix
 	if [[ ${1-} == --source ]]; then
 		compile_for_each "${@:2}"

@@ -114,6 +114,7 @@ apt_install() {
 }
 
 # Sets $slurm_source.
+# shellcheck disable=SC2034
 find_slurm_source() {
 	if [[ ${WIREUP_SLURM_SOURCE-} ]]; then
 		slurm_source=$(realpath "$WIREUP_SLURM_SOURCE")

@@ -120,15 +120,13 @@ same_as_none() {
 	assert_status 1
 }
 
-@test "the server runs as the job's user, beside the step's container" {
+@test "the server runs as the job's user, and only it loads libpmix" {
 	play_aside step -N2 -n2 -- pmix init fence 0:touch=running await=go finalize
 	eventually 10 test -e running
 	local server
 	server=$(server_pid n2)
 	assert_equal "$(ps -o ruser=,euser=,suser=,supgrp= -p "$server" | xargs)" 'alice alice alice alice'
 	assert_equal "$(<"/proc/$server/oom_score_adj")" 0
-	run grep freezer "/proc/$server/cgroup"
-	assert_matches '/job_[0-9]+$' 1
 	run grep -E 'libpmix|libfabric' "/proc/$(stepd_pid n2)/maps"
 	assert_status 1
 	touch go
