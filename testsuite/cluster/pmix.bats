@@ -111,10 +111,23 @@ load wireup
 	(($(date -r gave-up +%s%3N) - $(date -r now +%s%3N) < 4500))
 }
 
+@test "a fence that fails does so for every rank of a node" {
+	play -N2 --ntasks-per-node 3 -- pmix init barrier timeout=1 '0-4:?barrier' 0:touch=gave-up await=gave-up finalize
+	assert_success
+	assert_matches '^[0-4]: barrier: TIMEOUT$' 5
+}
+
+@test "a value of 40 MB is put and fetched, near and far" {
+	play -N2 -n3 -- pmix init size=40000000 0:put=big get=big@0 barrier finalize
+	assert_quiet_success
+}
+
 @test "a rank's child that leaves PMIx during a neighbour's fence hangs nothing" {
 	run srun --mpi=wireup -N2 --ntasks-per-node 2 sh -c "
 		[ \$PMI_RANK != 0 ] || $ACTOR pmix await=ready init sleep=300 finalize touch=left &
 		exec $ACTOR pmix init barrier 0:touch=ready 0:await=left 0:sleep=200 fence finalize"
+	# libpmix 7 completes the fence.
+	assert_quiet_success 2>/dev/null && return
 	assert_failure
 	assert_contains "wireup: a rank's child on n1 left PMIx during a fence"
 }

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "server/pmix/upcall.h"
+#include "server/pmix/release.h"
 
 enum {
 	/*
@@ -15,7 +15,7 @@ enum {
 	 * long.
 	 */
 	LATE_KEY_PATIENCE_MS = 5000,
-	/* libpmix tells of no later commit, so it is asked. */
+	/* The tap tells of no later commit, so libpmix is asked. */
 	POLL_MAX_MS = 32,
 };
 
@@ -34,15 +34,11 @@ struct past_program {
 	struct blob **data;
 };
 
-struct commit_state {
-	bool watched, seen;
-};
-
 struct archive {
 	struct server *server;
 	uint32_t program;
 	/* By task, in the running program. */
-	struct commit_state *commits;
+	bool *committed;
 	struct past_program *past;
 	struct fetch *waiting;
 	struct timer poll;
@@ -80,7 +76,7 @@ static void copy_committed(const struct archive *archive, uint32_t task,
 	pmix_proc_t proc = proc_of(archive, task);
 	struct copy copy = { .into = into };
 
-	if (!archive->commits[task].seen)
+	if (!archive->committed[task])
 		return;
 	sem_init(&copy.done, 0, 0);
 	if (PMIx_server_dmodex_request(&proc, on_data, &copy) == PMIX_SUCCESS)
@@ -146,7 +142,7 @@ static bool is_answerable(struct archive *archive, struct fetch *fetch)
 	if (fetch->deadline && fetch->deadline <= now_ms())
 		return true;
 	if (fetch->program != archive->program ||
-	    !archive->commits[fetch->task].seen)
+	    !archive->committed[fetch->task])
 		return false;
 	if (!fetch->deadline)
 		fetch->deadline = now_ms() + LATE_KEY_PATIENCE_MS;
@@ -210,22 +206,11 @@ bool archive_take_fetch(struct archive *archive, uint32_t node,
 	return true;
 }
 
-/* A watch that one program leaves unanswered serves the next. */
-void archive_expect(struct archive *archive, uint32_t task)
-{
-	struct commit_state *commit = &archive->commits[task];
-
-	if (commit->watched || commit->seen)
-		return;
-	commit->watched = true;
-	upcall_on_first_commit(archive->server->own->ranks[task]);
-}
-
 void archive_note_commit(struct archive *archive, uint32_t task)
 {
 	struct fetch *fetch, *next;
 
-	archive->commits[task] = (struct commit_state){ .seen = true };
+	archive->committed[task] = true;
 	DL_FOREACH_SAFE(archive->waiting, fetch, next)
 		if (fetch->task == task)
 			review_fetch(archive, fetch);
@@ -241,7 +226,7 @@ void archive_close_program(struct archive *archive)
 	for (uint32_t task = 0; task < task_count; task++) {
 		past->data[task] = blob_create();
 		copy_committed(archive, task, past->data[task]);
-		archive->commits[task].seen = false;
+		archive->committed[task] = false;
 	}
 	LL_PREPEND(archive->past, past);
 }
@@ -266,8 +251,8 @@ struct archive *archive_create(struct server *server)
 
 	archive->server = server;
 	archive->program = 1;
-	archive->commits =
-		must_calloc(server->own->rank_count, sizeof(*archive->commits));
+	archive->committed = must_calloc(server->own->rank_count,
+					 sizeof(*archive->committed));
 	archive->poll = (struct timer){ .expired = on_poll, .owner = archive };
 	return archive;
 }
@@ -278,6 +263,6 @@ void archive_destroy(struct archive *archive)
 		drop_fetch(archive, archive->waiting);
 	archive_forget_past(archive);
 	loop_cancel(archive->server->loop, &archive->poll);
-	free(archive->commits);
+	free(archive->committed);
 	free(archive);
 }

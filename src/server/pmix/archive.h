@@ -18,8 +18,6 @@ bool archive_take_fetch(struct archive *archive, uint32_t node,
 /* Answers the fetches that need wait no longer. */
 void archive_review(struct archive *archive);
 
-/* Before libpmix gets the task's connection. */
-void archive_expect(struct archive *archive, uint32_t task);
 void archive_note_commit(struct archive *archive, uint32_t task);
 /* Copies what libpmix is about to forget, as the next program starts. */
 void archive_close_program(struct archive *archive);

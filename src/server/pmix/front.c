@@ -149,7 +149,6 @@ static bool admit(void *owner, uint32_t task)
 		if (!make_way_for(front, task))
 			return false;
 		roster_init(roster, task, PROTOCOL_PMIX);
-		archive_expect(front->archive, task);
 	}
 	front->clients[task].connections++;
 	front->clients[task].unfinalized++;

@@ -1,5 +1,6 @@
 #include "server/pmix/release.h"
 
+#include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -141,6 +142,12 @@ struct body {
 	bool full_width;
 };
 
+/* Each starts with a length of 1. */
+static struct body body_of(struct reader bytes)
+{
+	return (struct body){ bytes, .full_width = bytes.size && !*bytes.data };
+}
+
 static uint64_t take_number(struct body *body, size_t width)
 {
 	uint64_t number = 0;
@@ -241,8 +248,7 @@ static bool has_directive(struct body body, const char *key)
 
 struct libpmix_request libpmix_read_request(struct reader bytes)
 {
-	/* It starts with a length of 1. */
-	struct body body = { bytes, .full_width = bytes.size && !*bytes.data };
+	struct body body = body_of(bytes);
 	struct libpmix_request request = { 0 };
 	const uint8_t *command;
 
@@ -252,14 +258,38 @@ struct libpmix_request libpmix_read_request(struct reader bytes)
 		take_fence(&body, &request);
 	else if (command && *command == COMMAND_GET)
 		take_get(&body, &request);
-	else
+	else if (!command || *command != COMMAND_COMMIT)
 		return request;
 	if (body.bytes.failed) {
 		free(request.procs);
 		return (struct libpmix_request){ 0 };
 	}
 	request.command = *command;
+	if (request.command == COMMAND_COMMIT)
+		return request;
 	request.has_timeout = has_directive(body, PMIX_TIMEOUT);
 	request.immediate = has_directive(body, PMIX_IMMEDIATE);
 	return request;
+}
+
+bool libpmix_says_success(const struct iovec *reply)
+{
+	struct body body = body_of(reader_of(reply->iov_base, reply->iov_len));
+
+	take_length(&body);
+	return take_number(&body, sizeof(pmix_status_t)) == PMIX_SUCCESS &&
+	       !body.bytes.failed;
+}
+
+void libpmix_deny_success(const struct iovec *reply, pmix_status_t error)
+{
+	uint8_t *bytes = reply->iov_base;
+	uint32_t full = htonl(error);
+
+	if (!libpmix_says_success(reply))
+		return;
+	if (body_of(reader_of(bytes, reply->iov_len)).full_width)
+		memcpy(bytes + sizeof(int32_t), &full, sizeof(full));
+	else
+		bytes[1] = ~error << 1 | 1;
 }

@@ -5,6 +5,7 @@
 #include <hwloc.h>
 #include <pmix.h>
 #include <pmix_server.h>
+#include <sys/uio.h>
 
 #include "common/job.h"
 
@@ -48,6 +49,7 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 
 enum libpmix_command {
 	COMMAND_OTHER = 0,
+	COMMAND_COMMIT = 2,
 	COMMAND_FENCE = 3,
 	COMMAND_GET = 4,
 };
@@ -64,5 +66,8 @@ struct libpmix_request {
 
 /* Reads the body of a client's message, from libpmix 2.1 on. */
 struct libpmix_request libpmix_read_request(struct reader bytes);
+/* These two take a reply's body. The error must be from -1 to -64. */
+bool libpmix_says_success(const struct iovec *reply);
+void libpmix_deny_success(const struct iovec *reply, pmix_status_t error);
 
 #endif

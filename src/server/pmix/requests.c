@@ -73,6 +73,7 @@ static void on_fence_done(void *waiter, const struct outcome *outcome)
 	if (rankset_size(&upcall->members) ==
 	    requests->server->job->layout.rank_count)
 		requests->world_fenced(requests->owner);
+	taps_pass_fence(&upcall->members);
 	upcall_finish_with(upcall, outcome->storage, outcome->data);
 }
 

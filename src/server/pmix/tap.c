@@ -19,6 +19,7 @@ struct pending {
 	struct pending *prev, *next;
 	uint32_t tag;
 	struct tapped_request request;
+	bool passed;
 };
 
 struct tap {
@@ -28,6 +29,13 @@ struct tap {
 	struct libpmix_header header;
 	size_t header_size, body_size;
 	struct pending *pending;
+	/* Its first. libpmix has no callback that tells of one. */
+	enum {
+		COMMIT_NONE,
+		COMMIT_SENT,
+		COMMIT_DONE
+	} commit;
+	uint32_t commit_tag;
 	bool attached;
 	UT_hash_handle hh;
 };
@@ -57,6 +65,10 @@ static void note_request(struct tap *tap, struct reader body)
 	};
 	struct pending *pending;
 
+	if (sent.command == COMMAND_COMMIT && tap->commit == COMMIT_NONE) {
+		tap->commit = COMMIT_SENT;
+		tap->commit_tag = tap->header.tag;
+	}
 	if (request.is_fence ||
 	    (sent.command == COMMAND_GET && !sent.immediate &&
 	     is_neighbour(sent.procs->rank)))
@@ -100,18 +112,32 @@ static void drop_pending(struct tap *tap, struct pending *pending)
 	free(pending);
 }
 
-/* A reply starts with a header of its own, with the request's tag. */
-static void note_write(struct tap *tap, const struct iovec *first)
+static void note_commit_reply(struct tap *tap, const struct iovec *body)
+{
+	tap->commit = libpmix_says_success(body) ? COMMIT_DONE : COMMIT_NONE;
+	if (tap->commit == COMMIT_DONE)
+		upcall_post_commit(server->own->ranks[tap->task]);
+}
+
+/* A reply is a header, with the request's tag, and a body. */
+static void note_write(struct tap *tap, const struct iovec parts[2])
 {
 	struct libpmix_header header;
 	struct pending *pending;
 
-	if (first->iov_len != sizeof(header))
+	if (parts[0].iov_len != sizeof(header))
 		return;
-	memcpy(&header, first->iov_base, sizeof(header));
+	memcpy(&header, parts[0].iov_base, sizeof(header));
+	if (tap->commit == COMMIT_SENT && tap->commit_tag == header.tag)
+		note_commit_reply(tap, &parts[1]);
 	DL_SEARCH_SCALAR(tap->pending, pending, tag, header.tag);
-	if (pending)
-		drop_pending(tap, pending);
+	if (!pending)
+		return;
+	if (pending->request.is_fence && !pending->passed)
+		libpmix_deny_success(&parts[1], pending->request.has_timeout
+							? PMIX_ERR_TIMEOUT
+							: PMIX_ERR_UNREACH);
+	drop_pending(tap, pending);
 }
 
 static struct tap *tap_of(int fd)
@@ -141,7 +167,7 @@ OVERRIDES_LIBC ssize_t writev(int fd, const struct iovec *iovec, int count)
 {
 	struct tap *tap;
 
-	if (count > 0 && server && !on_server_thread) {
+	if (count == 2 && server && !on_server_thread) {
 		pthread_mutex_lock(&lock);
 		tap = tap_of(fd);
 		if (tap)
@@ -188,6 +214,18 @@ void tap_detach(struct tap *tap)
 	while (tap->pending)
 		drop_pending(tap, tap->pending);
 	free(tap);
+}
+
+void taps_pass_fence(const struct rankset *members)
+{
+	struct pending *pending;
+
+	pthread_mutex_lock(&lock);
+	for (struct tap *tap = taps; tap; tap = tap->hh.next)
+		DL_FOREACH(tap->pending, pending)
+			pending->passed |= rankset_equals(
+				&pending->request.members, members);
+	pthread_mutex_unlock(&lock);
 }
 
 void taps_notify(bool on)

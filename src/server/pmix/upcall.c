@@ -184,24 +184,9 @@ static pmix_status_t on_job_control(const pmix_proc_t *proc,
 	return PMIX_ERR_NOT_SUPPORTED;
 }
 
-static void on_first_commit(pmix_status_t status, char *data, size_t size,
-			    void *context)
+void upcall_post_commit(uint32_t rank)
 {
-	const uint32_t *rank = context;
-
-	post((struct upcall){ .kind = UPCALL_COMMIT, .rank = *rank }, NULL);
-}
-
-/* No callback tells of a commit, but a request for data waits for the first. */
-void upcall_on_first_commit(uint32_t rank)
-{
-	const struct server *server = mailbox.server;
-	uint32_t task = server->job->layout.place_of[rank];
-	pmix_proc_t proc;
-
-	PMIX_LOAD_PROCID(&proc, server->name, rank);
-	PMIx_server_dmodex_request(&proc, on_first_commit,
-				   (void *)&server->own->ranks[task]);
+	post((struct upcall){ .kind = UPCALL_COMMIT, .rank = rank }, NULL);
 }
 
 void upcall_post_waiting(bool in_fence)

@@ -13,7 +13,7 @@ enum upcall_kind {
 	UPCALL_ABORT,
 	UPCALL_FENCE,
 	UPCALL_FETCH,
-	/* What upcall_on_first_commit() asked for. */
+	/* From the tap: libpmix has stored a connection's first commit. */
 	UPCALL_COMMIT,
 	/* From the tap: a rank has sent a fence, or a get to a neighbour. */
 	UPCALL_ENTERING,
@@ -51,8 +51,8 @@ void upcalls_drain(void);
 /* After libpmix has stopped. */
 void upcalls_close(void);
 
-void upcall_on_first_commit(uint32_t rank);
-/* These two are for libpmix's thread. */
+/* These three are for libpmix's thread. */
+void upcall_post_commit(uint32_t rank);
 void upcall_post_waiting(bool in_fence);
 /* Empty when one of them is not in the step. */
 struct rankset upcall_members(const pmix_proc_t *procs, size_t count);

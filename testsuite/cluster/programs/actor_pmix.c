@@ -35,6 +35,7 @@ static const char *problem_of(pmix_status_t status)
 		return "NOT-FOUND";
 	case PMIX_ERR_TIMEOUT:
 		return "TIMEOUT";
+	case PMIX_ERR_COMM_FAILURE:
 	case PMIX_ERR_UNREACH:
 		return "UNREACHABLE";
 	default:
