@@ -109,16 +109,17 @@ static bool show_step(const struct query *query, const job_step_info_t *step,
 	return !problem;
 }
 
-static int show_steps(const struct query *query)
+struct tally {
+	uint32_t chosen, shown;
+};
+
+static bool show_listed(const struct query *query, uint32_t job_id,
+			struct tally *tally)
 {
 	job_step_info_response_msg_t *all;
-	uint32_t chosen = 0, shown = 0;
 
-	if (list_steps(query->job_id, &all)) {
-		fprintf(stderr, "wireup: cannot list the steps: %s\n",
-			slurm_strerror(errno));
-		return EXIT_FAILURE;
-	}
+	if (list_steps(job_id, &all))
+		return false;
 	for (uint32_t i = 0; i < all->job_step_count; i++) {
 		const job_step_info_t *step = &all->job_steps[i];
 		char *nodes;
@@ -126,16 +127,51 @@ static int show_steps(const struct query *query)
 		if (!is_chosen(query, step))
 			continue;
 		nodes = nodes_of(all, &step->step_id);
-		chosen++;
-		shown += show_step(query, step, nodes);
+		tally->chosen++;
+		tally->shown += show_step(query, step, nodes);
 		free(nodes);
 	}
 	slurm_free_job_step_info_response_msg(all);
-	if (!chosen)
+	return true;
+}
+
+/* A job with its own step manager lists its steps only when asked by name. */
+static bool show_managed(const struct query *query, struct tally *tally)
+{
+	job_info_msg_t *jobs;
+
+	if (!STEPMGR_ENABLED || query->job_id != NO_VAL)
+		return true;
+	if (getuid() ? slurm_load_job_user(&jobs, getuid(), SHOW_ALL)
+		     : slurm_load_jobs(0, &jobs, SHOW_ALL))
+		return false;
+	for (uint32_t i = 0; i < jobs->record_count; i++) {
+		const job_info_t *job = &jobs->job_array[i];
+
+		/* This fails for one that has just ended. */
+		if (IS_JOB_RUNNING(job) && (job->bitflags & STEPMGR_ENABLED))
+			show_listed(query, job->job_id, tally);
+	}
+	slurm_free_job_info_msg(jobs);
+	return true;
+}
+
+static int show_steps(const struct query *query)
+{
+	struct tally tally = { 0 };
+
+	if (!show_listed(query, query->job_id, &tally) ||
+	    !show_managed(query, &tally)) {
+		fprintf(stderr, "wireup: cannot list the steps: %s\n",
+			slurm_strerror(errno));
+		return EXIT_FAILURE;
+	}
+	if (!tally.chosen)
 		fprintf(stderr, "wireup: no %sstep is running\n",
 			query->job_id == NO_VAL ? "" : "such ");
-	return shown || (!chosen && query->job_id == NO_VAL) ? EXIT_SUCCESS
-							     : EXIT_FAILURE;
+	return tally.shown || (!tally.chosen && query->job_id == NO_VAL)
+		       ? EXIT_SUCCESS
+		       : EXIT_FAILURE;
 }
 
 int status_main(int argc, char **argv)

@@ -79,6 +79,14 @@ use_mpi() {
 	MPIEXEC=$(mpi_launcher "$1")
 }
 
+# need_slurm RELEASE: skips the test on an older one.
+need_slurm() {
+	local release
+	release=$(command srun --version)
+	printf '%s\n' "$1" "${release#* }" | sort --version-sort --check=quiet ||
+		skip "it needs Slurm $1, and this is ${release#* }"
+}
+
 # Each test works in a new folder of the user's, which all hosts see.
 cluster_setup() {
 	local folder=$WIREUP_SANDBOX/home/alice/test$BATS_TEST_NUMBER

@@ -13,6 +13,7 @@
 #include "src/common/log.h"
 #include "src/common/parse_config.h"
 #include "src/common/read_config.h"
+#include "src/common/run_in_daemon.h"
 #include "src/common/slurm_protocol_api.h"
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
@@ -36,6 +37,13 @@ typedef mpi_plugin_task_info_t task_info_t;
 typedef hostlist_t *host_list_t;
 #else
 typedef hostlist_t host_list_t;
+#endif
+
+#if !SLURM_IS_AT_LEAST(24, 5)
+#define STEPMGR_ENABLED 0
+#endif
+#if !SLURM_IS_AT_LEAST(25, 5)
+#define LAUNCH_WAIT_FOR_CHILDREN 0
 #endif
 
 typedef stepd_step_task_info_t task_record_t;
