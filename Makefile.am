@@ -28,6 +28,9 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .shellcheckrc dev tools \
 	src/sandbox/.shellcheckrc testsuite/cluster/.shellcheckrc testsuite/slow \
 	examples/hello_mpi.c $(srcdir)/*.md $(srcdir)/doc/*.md \
 	$(srcdir)/testsuite/cluster/*.ba[st][hs]
+EXTRA_DIST += wireup.spec debian/build-packages debian/changelog debian/control \
+	debian/copyright debian/rules debian/source/format $(srcdir)/debian/*.install \
+	debian/libwireup1.symbols debian/wireup.lintian-overrides
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES)
 
 include src/common/local.mk
@@ -37,9 +40,9 @@ include src/api/local.mk
 include src/cli/local.mk
 include src/inspect/local.mk
 include src/sandbox/local.mk
-include src/rebuild/local.mk
 include contrib/local.mk
 include doc/local.mk
+include src/rebuild/local.mk
 include examples/local.mk
 include testsuite/unit/local.mk
 include testsuite/fuzz/local.mk

@@ -34,3 +34,10 @@ $(rebuild_scripts): Makefile
 	$(AM_V_at)tar -C %D% --sort=name --owner=0 --group=0 --numeric-owner \
 		--mtime=$(abs_srcdir)/configure.ac -czf $@.tmp wireup && \
 	rm -rf %D%/wireup && mv $@.tmp $@
+
+dist_man_MANS += doc/wireup-rebuild.8
+doc/wireup-rebuild.8: $(srcdir)/doc/rebuild.md $(man_tools)
+	$(AM_V_GEN)source=$(srcdir)/doc/rebuild.md header= \
+	summary='build the wireup plugin again for a new release of Slurm' \
+	see_also='`wireup`(1), `slurmd`(8)'; \
+	$(make_man)

@@ -118,11 +118,11 @@ assert_steps_finish() {
 	assert_quiet_success
 }
 
-# guard_node NODE VERSION: what systemd runs before a slurmd of that version.
+# guard_node NODE VERSION [VARIABLE=VALUE]: what systemd runs before a slurmd of that version.
 guard_node() {
 	printf '#!/bin/sh\necho slurm %s\n' "$2" | install /dev/stdin slurmd
 	# shellcheck disable=SC2016 # expanded on the node
-	run on_host "$1" unshare --mount sh -c 'mount --bind "$0" "$(command -v slurmd)" && exec $1' "$PWD/slurmd" \
+	run on_host "$1" env "${@:3}" unshare --mount sh -c 'mount --bind "$0" "$(command -v slurmd)" && exec $1' "$PWD/slurmd" \
 		"$(sed -n 's/^ExecStartPre=//p' "$PREFIX/lib/systemd/system/slurmd.service.d/wireup.conf")"
 }
 
@@ -138,4 +138,23 @@ guard_node() {
 	run sinfo --noheader --list-reasons --format '%N %E'
 	scontrol update nodename=n2 state=resume
 	assert_output "n2 wireup is built for Slurm $version, not $next: run wireup-rebuild"
+}
+
+@test "if it cannot be drained, slurmd is kept from starting" {
+	echo 'not a configuration' >broken.conf
+	guard_node n2 99.05.0 SLURM_CONF="$PWD/broken.conf"
+	assert_status 1
+	assert_contains 'wireup: cannot drain this node'
+}
+
+@test "wireup-rebuild names what is wrong with its call" {
+	run wireup-rebuild --slurm-source /no/such/tree
+	assert_status 1
+	assert_output "wireup-rebuild: --slurm-source takes a folder, not '/no/such/tree'"
+	run wireup-rebuild 24.11.6
+	assert_status 1
+	assert_contains "unknown argument '24.11.6'"
+	run as_user wireup-rebuild
+	assert_status 1
+	assert_contains 'run it with sudo'
 }
