@@ -1,8 +1,13 @@
+/*
+ * Slurm's folders are MOUNT/slurm/uid_U/job_J/step_S under v1, in a hierarchy
+ * for each controller, and MOUNT/.../SCOPE/JOB/step_S under v2, where JOB is
+ * job_J or a SLUID.
+ */
 #include "node/cgroup.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,121 +18,199 @@
 
 #include "common/alloc.h"
 
-struct cgroup_move {
-	struct cgroup_move *next;
-	char *mount;
+/* One for each hierarchy. */
+struct job_cgroups {
+	struct job_cgroups *next;
+	/* Under v2 only a leaf can hold processes, so we make one. */
+	bool is_leaf;
 	char *folder;
+	/* Both are NULL if no mount shows the folder. */
+	char *members, *lock;
+	unsigned long oom_kills;
 };
 
-/* Under cgroup v2 there is no controller to name. */
-static char *find_mount(const char *controller)
+/* Under v2 there is no controller to name. */
+static bool is_hierarchy(const struct mntent *mount, const char *controller)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char *found = NULL;
-	struct mntent mount;
-	char text[4096];
-
-	if (!mounts)
-		return NULL;
-	while (!found && getmntent_r(mounts, &mount, text, sizeof(text)))
-		if (*controller ? !strcmp(mount.mnt_type, "cgroup") &&
-					  hasmntopt(&mount, controller)
-				: !strcmp(mount.mnt_type, "cgroup2"))
-			found = must_strdup(mount.mnt_dir);
-	endmntent(mounts);
-	return found;
+	if (!*controller)
+		return !strcmp(mount->mnt_type, "cgroup2");
+	return !strcmp(mount->mnt_type, "cgroup") &&
+	       hasmntopt(mount, controller);
 }
 
-static void join(const char *folder, pid_t pid)
+/* A container's mount may begin part of the way down the path. */
+static char *find_folder(const char *mount, const char *path)
 {
-	char *file = must_format("%s/cgroup.procs", folder);
-	int fd = open(file, O_WRONLY | O_CLOEXEC);
+	for (; path; path = strchr(path + 1, '/')) {
+		char *folder = must_format("%s%s", mount, path);
 
-	if (fd >= 0) {
-		dprintf(fd, "%d", pid);
-		close(fd);
+		if (!access(folder, F_OK))
+			return folder;
+		free(folder);
 	}
-	free(file);
+	return NULL;
+}
+
+static void locate(struct job_cgroups *cgroup, const char *controller,
+		   const char *path)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char text[4096];
+	char *job = NULL;
+
+	while (mounts && !job &&
+	       getmntent_r(mounts, &mount, text, sizeof(text)))
+		if (is_hierarchy(&mount, controller))
+			job = find_folder(mount.mnt_dir, path);
+	if (mounts)
+		endmntent(mounts);
+	if (!job) {
+		cgroup->folder = must_strdup(path);
+	} else if (*controller) {
+		cgroup->folder = must_strdup(job);
+		/* Moving one thread spares the kernel a global lock. */
+		cgroup->members = must_format("%s/tasks", job);
+		cgroup->lock = must_strdup(mount.mnt_dir);
+	} else {
+		cgroup->is_leaf = true;
+		cgroup->folder = must_format("%s/wireup_%d", job, getpid());
+		cgroup->members =
+			must_format("%s/cgroup.procs", cgroup->folder);
+		cgroup->lock = must_strdup(job);
+		*strrchr(cgroup->lock, '/') = '\0';
+	}
+	free(job);
+}
+
+/* Neither counts the tasks, whose cgroups are elsewhere or further down. */
+static unsigned long count_oom_kills(const struct job_cgroups *cgroup)
+{
+	static const char key[] = "oom_kill ";
+	char *name = must_format("%s/memory.%s", cgroup->folder,
+				 cgroup->is_leaf ? "events" : "oom_control");
+	FILE *file = cgroup->members ? fopen(name, "re") : NULL;
+	unsigned long count = 0;
+	char line[64];
+
+	while (file && fgets(line, sizeof(line), file))
+		if (!strncmp(line, key, strlen(key)))
+			count = strtoul(line + strlen(key), NULL, 10);
+	if (file)
+		fclose(file);
+	free(name);
+	return count;
+}
+
+/* The last one, since slurmd may itself run in another cluster's step. */
+static char *find_step(char *path)
+{
+	char *last = NULL;
+
+	while ((path = strstr(path, "/step_")))
+		last = path++;
+	return last;
 }
 
 /* A line of /proc/PID/cgroup is "ID:CONTROLLER,...:PATH". */
-static struct cgroup_move *move_in_hierarchy(char *line, pid_t pid)
+static struct job_cgroups *find_in_hierarchy(char *line)
 {
-	char *step = strstr(line, "/step_");
-	struct cgroup_move *move;
-	char *controllers, *mount;
+	struct job_cgroups *cgroup;
+	char *controllers, *step;
 
 	strsep(&line, ":");
 	controllers = strsep(&line, ":");
-	if (!step || !line)
+	step = line ? find_step(line) : NULL;
+	if (!step || step == line)
 		return NULL;
 	*step = '\0';
 	controllers[strcspn(controllers, ",")] = '\0';
-	mount = find_mount(controllers);
-	if (!mount)
-		return NULL;
-
-	move = must_calloc(1, sizeof(*move));
-	move->mount = mount;
-	if (*controllers) {
-		move->folder = must_format("%s%s", mount, line);
-	} else {
-		/* Under v2 only a leaf can hold processes. */
-		move->folder = must_format("%s%s/wireup_%d", mount, line, pid);
-		mkdir(move->folder, 0755);
-	}
-	join(move->folder, pid);
-	return move;
+	cgroup = must_calloc(1, sizeof(*cgroup));
+	locate(cgroup, controllers, line);
+	cgroup->oom_kills = count_oom_kills(cgroup);
+	return cgroup;
 }
 
-struct cgroup_move *cgroup_move_to_job(pid_t pid, const char *task_cgroups)
+struct job_cgroups *job_cgroups_find(const char *task_cgroups)
 {
 	char *lines = must_strdup(task_cgroups);
-	struct cgroup_move *moves = NULL;
+	struct job_cgroups *cgroups = NULL;
 
 	for (char *rest = lines; rest;) {
-		struct cgroup_move *move =
-			move_in_hierarchy(strsep(&rest, "\n"), pid);
+		struct job_cgroups *cgroup =
+			find_in_hierarchy(strsep(&rest, "\n"));
 
-		if (move)
-			LL_PREPEND(moves, move);
+		if (cgroup)
+			LL_PREPEND(cgroups, cgroup);
 	}
 	free(lines);
-	return moves;
+	return cgroups;
 }
 
-static bool is_job_or_user(const char *folder)
+static bool enter(const struct job_cgroups *cgroup)
 {
-	const char *name = basename(folder);
+	bool entered;
+	int fd;
 
-	return !strncmp(name, "job_", 4) || !strncmp(name, "uid_", 4);
+	errno = ENOENT;
+	if (!cgroup->members)
+		return false;
+	/* A killed slurmstepd may have left one of this name. */
+	if (cgroup->is_leaf && mkdir(cgroup->folder, 0755) && errno != EEXIST)
+		return false;
+	fd = open(cgroup->members, O_WRONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	entered = write(fd, "0", 1) == 1;
+	close(fd);
+	return entered;
 }
 
-/* Removal fails, as it should, while another step uses a folder. */
-static void remove_unused(struct cgroup_move *move)
+const char *job_cgroups_enter(const struct job_cgroups *cgroups)
 {
-	/* Slurm holds this lock while it makes a step's folders. */
-	int lock = open(move->mount, O_RDONLY | O_CLOEXEC);
+	for (; cgroups; cgroups = cgroups->next)
+		if (!enter(cgroups))
+			return cgroups->folder;
+	return NULL;
+}
+
+bool job_cgroups_ran_out_of_memory(const struct job_cgroups *cgroups)
+{
+	for (; cgroups; cgroups = cgroups->next)
+		if (count_oom_kills(cgroups) > cgroups->oom_kills)
+			return true;
+	return false;
+}
+
+/*
+ * Removes the leaf and the job's folder, or under v1 the job's and the user's.
+ * That fails, as it should, while a step uses one.
+ */
+static void remove_unused(struct job_cgroups *cgroup)
+{
+	/* Slurm holds it while a job's new folder is still empty. */
+	int lock = open(cgroup->lock, O_RDONLY | O_CLOEXEC);
 
 	if (lock < 0)
 		return;
 	flock(lock, LOCK_EX);
-	while (!rmdir(move->folder)) {
-		*strrchr(move->folder, '/') = '\0';
-		if (!is_job_or_user(move->folder))
-			break;
+	if (!rmdir(cgroup->folder)) {
+		*strrchr(cgroup->folder, '/') = '\0';
+		rmdir(cgroup->folder);
 	}
 	close(lock);
 }
 
-void cgroup_clean_up(struct cgroup_move *moves)
+void job_cgroups_destroy(struct job_cgroups *cgroups)
 {
-	struct cgroup_move *move, *next;
+	struct job_cgroups *cgroup, *next;
 
-	LL_FOREACH_SAFE(moves, move, next) {
-		remove_unused(move);
-		free(move->mount);
-		free(move->folder);
-		free(move);
+	LL_FOREACH_SAFE(cgroups, cgroup, next) {
+		if (cgroup->lock)
+			remove_unused(cgroup);
+		free(cgroup->folder);
+		free(cgroup->members);
+		free(cgroup->lock);
+		free(cgroup);
 	}
 }

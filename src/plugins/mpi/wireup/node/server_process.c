@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -31,7 +32,7 @@ struct server_process {
 	struct timer kill;
 	/* Its standard error, where the loader, too, says what went wrong. */
 	int complaints;
-	struct cgroup_move *cgroups;
+	struct job_cgroups *cgroups;
 	/* It was asked to stop, and was not killed. */
 	bool stopped_in_order;
 	bool started;
@@ -45,7 +46,11 @@ static void report_end_if_over(struct server_process *server)
 		return;
 	if (read(server->complaints, words, sizeof(words) - 1) > 0)
 		words[strcspn(words, "\n")] = '\0';
-	server->setup.ended(server->setup.owner, words);
+	server->setup.ended(
+		server->setup.owner,
+		job_cgroups_ran_out_of_memory(server->cgroups)
+			? "it was killed for lack of memory: give the job more with --mem"
+			: words);
 }
 
 static void kill_process(void *owner)
@@ -147,7 +152,7 @@ static int write_job(const struct step *step, const struct tasks *tasks)
  * program goes along as the standard input, for which it has no other use.
  */
 static int run(const struct server_process *server, int *fds, size_t fd_count,
-	       pid_t *pid)
+	       struct birthplace *place)
 {
 	const struct step *step = server->setup.step;
 	char **argv;
@@ -163,7 +168,7 @@ static int run(const struct server_process *server, int *fds, size_t fd_count,
 	argv[2] = must_format("%u", step->gid);
 	for (int i = 0; i < step->group_count; i++)
 		argv[3 + i] = must_format("%u", step->groups[i]);
-	process = spawn_orphan("/proc/self/fd/0", argv, fds, fd_count, pid);
+	process = spawn_orphan("/proc/self/fd/0", argv, fds, fd_count, place);
 	for (size_t i = 0; argv[i]; i++)
 		free(argv[i]);
 	free(argv);
@@ -179,9 +184,9 @@ static void sweep(const struct server_process *server)
 	const struct step *step = server->setup.step;
 	int fds[] = { -1, -1, -1, -1, [SERVER_FD_JOB] = write_job(step, NULL) };
 	struct pollfd process = { .events = POLLIN };
-	pid_t pid;
 
-	process.fd = run(server, fds, COUNT_OF(fds), &pid);
+	/* The job's cgroups may be gone by now. */
+	process.fd = run(server, fds, COUNT_OF(fds), &(struct birthplace){ 0 });
 	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1) {
 		pidfd_send_signal(process.fd, SIGKILL, NULL, 0);
 		/* Until it is gone, the job's cgroups cannot be removed. */
@@ -199,9 +204,11 @@ bool server_process_start(struct server_process *server,
 	int *fds = must_calloc(fd_count, sizeof(*fds));
 	int complaints[2] = { -1, -1 }, link[2] = { -1, -1 };
 	int job = write_job(step, tasks);
-	pid_t pid = 0;
+	struct birthplace place = { 0 };
 	int cause;
 
+	place.cgroups = server->cgroups =
+		job_cgroups_find(tasks_cgroups(tasks));
 	if (job < 0 || pipe2(complaints, O_CLOEXEC | O_NONBLOCK) ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
 		       link)) {
@@ -215,23 +222,27 @@ bool server_process_start(struct server_process *server,
 		for (uint32_t task = 0; task < step->task_count; task++)
 			fds[SERVER_FD_FIRST_CHANNEL + task] =
 				tasks_channel(tasks, task);
-		server->process.fd = run(server, fds, fd_count, &pid);
+		server->process.fd = run(server, fds, fd_count, &place);
 		cause = server->process.fd < 0 ? errno : 0;
 	}
+	/* This ends as a server does that cannot start and says why. */
+	if (place.refused_by)
+		dprintf(complaints[1], "cannot enter the job's cgroup %s: %s\n",
+			place.refused_by, strerror(cause));
 	free(fds);
 	close_if_open(job);
 	close_if_open(link[1]);
 	close_if_open(complaints[1]);
 	server->complaints = complaints[0];
-	if (cause) {
+	if (cause && !place.refused_by) {
 		close_if_open(link[0]);
 		errno = cause;
 		return false;
 	}
-	server->started = true;
-	server->cgroups = cgroup_move_to_job(pid, tasks_cgroups(tasks));
+	server->started = !cause;
 	link_attach(server->link, link[0]);
-	loop_watch(server->setup.loop, &server->process, EPOLLIN);
+	if (server->started)
+		loop_watch(server->setup.loop, &server->process, EPOLLIN);
 	return true;
 }
 
@@ -251,6 +262,6 @@ void server_process_destroy(struct server_process *server)
 	if (server->started && !server->stopped_in_order)
 		sweep(server);
 	close_if_open(server->program);
-	cgroup_clean_up(server->cgroups);
+	job_cgroups_destroy(server->cgroups);
 	free(server);
 }

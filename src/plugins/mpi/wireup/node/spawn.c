@@ -21,7 +21,7 @@ struct launch {
 	char *const *argv;
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
-	pid_t pid;
+	struct birthplace *place;
 	int pidfd;
 	int error;
 };
@@ -31,16 +31,22 @@ static int go_between(void *argument)
 {
 	struct launch *launch = argument;
 	char *no_environment[] = { NULL };
+	pid_t pid;
 
+	launch->place->refused_by = job_cgroups_enter(launch->place->cgroups);
+	if (launch->place->refused_by) {
+		launch->error = errno;
+		return 0;
+	}
 	launch->error =
-		posix_spawn(&launch->pid, launch->path, &launch->actions,
+		posix_spawn(&pid, launch->path, &launch->actions,
 			    &launch->attributes, launch->argv, no_environment);
 	if (launch->error)
 		return 0;
-	launch->pidfd = pidfd_open(launch->pid, 0);
+	launch->pidfd = pidfd_open(pid, 0);
 	if (launch->pidfd < 0) {
 		launch->error = errno;
-		kill(launch->pid, SIGKILL);
+		kill(pid, SIGKILL);
 	}
 	return 0;
 }
@@ -88,9 +94,11 @@ static int arrange_fds(posix_spawn_file_actions_t *actions, const int *fds,
 }
 
 int spawn_orphan(const char *path, char *const *argv, const int *fds,
-		 size_t fd_count, pid_t *pid)
+		 size_t fd_count, struct birthplace *place)
 {
-	struct launch launch = { .path = path, .argv = argv, .pidfd = -1 };
+	struct launch launch = {
+		.path = path, .argv = argv, .place = place, .pidfd = -1
+	};
 
 	posix_spawn_file_actions_init(&launch.actions);
 	posix_spawnattr_init(&launch.attributes);
@@ -100,7 +108,7 @@ int spawn_orphan(const char *path, char *const *argv, const int *fds,
 		run_go_between(&launch);
 	posix_spawn_file_actions_destroy(&launch.actions);
 	posix_spawnattr_destroy(&launch.attributes);
-	*pid = launch.pid;
-	errno = launch.error;
+	/* With neither a pidfd nor an error, the go-between was killed. */
+	errno = launch.error ? launch.error : ECANCELED;
 	return launch.pidfd;
 }

@@ -3,7 +3,15 @@
 #define WIREUP_SPAWN_H
 
 #include <stddef.h>
-#include <sys/types.h>
+
+#include "node/cgroup.h"
+
+/* What the program is born in. */
+struct birthplace {
+	const struct job_cgroups *cgroups;
+	/* Set to the one that could not be entered. */
+	const char *refused_by;
+};
 
 /*
  * slurmstepd reaps any child and then sleeps, and proctrack/linuxproc kills
@@ -13,6 +21,6 @@
  * errno. `path` is looked up once the descriptors are in place.
  */
 int spawn_orphan(const char *path, char *const *argv, const int *fds,
-		 size_t fd_count, pid_t *pid);
+		 size_t fd_count, struct birthplace *place);
 
 #endif
