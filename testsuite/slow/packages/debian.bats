@@ -7,6 +7,7 @@ load site
 
 # build_packages SUITE: in a bare root of that name, which keeps only the packages.
 build_packages() {
+	# shellcheck disable=SC2034 # for site.bash
 	local SITE=$1
 	make_site "$1"
 	clone_repository
@@ -20,7 +21,7 @@ build_packages() {
 # bring_packages SUITE
 bring_packages() {
 	rm -f "$(admin_home)"/*.deb
-	cp "$(admin_home "$1")"/*.deb "$(admin_home)"
+	cp "$(SITE=$1 admin_home)"/*.deb "$(admin_home)"
 }
 
 # repack PACKAGE VERSION: as NAME.deb, to stand for an update that Debian lacks.
@@ -31,7 +32,7 @@ repack() {
 
 @test "a bare Debian 12 builds packages from a clone, and lintian finds nothing" {
 	build_packages bookworm
-	assert_equal "$(dpkg-deb --field "$(admin_home bookworm)"/wireup_*.deb Version)" "$(built_with VERSION)+slurm22.05.8"
+	assert_equal "$(dpkg-deb --field "$(SITE=bookworm admin_home)"/wireup_*.deb Version)" "$(built_with VERSION)+slurm22.05.8"
 }
 
 @test "the main job runs from them, on a host without the source" {

@@ -19,7 +19,7 @@ teardown_file() {
 }
 
 admin_home() {
-	echo "$WORK/${1-$SITE}/home/admin"
+	echo "$WORK/$SITE/home/admin"
 }
 
 # as_site_root SCRIPT
