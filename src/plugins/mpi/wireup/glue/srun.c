@@ -207,6 +207,20 @@ static struct launched_step *find_or_add(const launch_info_t *launch)
 	return step;
 }
 
+/*
+ * For srun --async, early releases of 26.05 call the hook in the job's step
+ * manager. That is root, which must hold no hub, and it would never end one.
+ */
+static mpi_plugin_client_state_t *launch_async(char ***env)
+{
+	static struct launched_step none;
+	struct ticket ticket = { .hub_error = TICKET_ASYNC };
+
+	randombytes_buf(ticket.secret, SECRET_SIZE);
+	ticket_put(&ticket, env);
+	return &none;
+}
+
 mpi_plugin_client_state_t *mpi_p_client_prelaunch(const launch_info_t *launch,
 						  char ***env)
 {
@@ -214,6 +228,8 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const launch_info_t *launch,
 
 	if (sodium_init() < 0)
 		return NULL;
+	if (running_in_daemon())
+		return launch_async(env);
 	pthread_mutex_lock(&steps_lock);
 	step = find_or_add(launch);
 	step->components++;

@@ -132,6 +132,7 @@ struct step *step_create(const void *slurm_record, char **env)
 		.gid = record->gid,
 		.groups = record->gids,
 		.group_count = record->ngids,
+		.waits_for_children = record->flags & LAUNCH_WAIT_FOR_CHILDREN,
 		.srun_address = record->msg->orig_addr,
 		.settings = settings_get(),
 		.complaints = blob_create(),

@@ -19,6 +19,8 @@ struct step {
 	uint32_t task_count;
 	/* A one-task step or a --pty shell, which wireup never ends. */
 	bool spared;
+	/* --wait-for-children: a task outlasts its first process. */
+	bool waits_for_children;
 
 	uid_t uid;
 	gid_t gid;

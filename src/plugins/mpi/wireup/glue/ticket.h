@@ -11,7 +11,9 @@
 
 enum {
 	/* In place of an errno: the secret would not stay secret. */
-	TICKET_WITHHELD = ENOTSUP
+	TICKET_WITHHELD = ENOTSUP,
+	/* Likewise: no srun stays to hold a hub. */
+	TICKET_ASYNC = ESRCH,
 };
 
 struct ticket {

@@ -29,6 +29,10 @@ struct report reach_report_no_hub(const struct step *step)
 	if (step->ticket.hub_error == TICKET_WITHHELD)
 		return report_make(REPORT_FATAL, 1,
 				   "srun --container is not supported");
+	if (step->ticket.hub_error == TICKET_ASYNC)
+		return report_make(
+			REPORT_FATAL, 1,
+			"MPI cannot start under srun --async, since nodes meet through srun: run srun in the background instead");
 	return cannot_listen("srun's host", &ports,
 			     (int)step->ticket.hub_error);
 }

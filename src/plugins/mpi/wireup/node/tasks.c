@@ -12,6 +12,8 @@
 enum {
 	/* Between slurmstepd's wait() and its note of the status. */
 	STATUS_RETRY_MS = 1,
+	/* Nothing tells us when the last child of a task exits. */
+	CHILDREN_POLL_MS = 250,
 	/* A task can die between its fork and its check-in. */
 	ROLL_CALL_MS = 200,
 	CGROUPS_SIZE_MAX = 8192,
@@ -99,16 +101,19 @@ static bool take_recorded_status(struct task *task)
 static void find_status(void *owner)
 {
 	struct task *task = owner;
+	bool outlasts = task->tasks->setup.step->waits_for_children;
 	siginfo_t info = { 0 };
 
-	waitid(P_PIDFD, task->process.fd, &info, WEXITED | WNOHANG | WNOWAIT);
+	if (!outlasts)
+		waitid(P_PIDFD, task->process.fd, &info,
+		       WEXITED | WNOHANG | WNOWAIT);
 	if (info.si_pid)
 		mark_exited(task, info.si_code == CLD_EXITED
 					  ? W_EXITCODE(info.si_status, 0)
 					  : W_EXITCODE(0, info.si_status));
 	else if (!take_recorded_status(task))
 		loop_after(task->tasks->setup.loop, &task->status_retry,
-			   STATUS_RETRY_MS);
+			   outlasts ? CHILDREN_POLL_MS : STATUS_RETRY_MS);
 }
 
 static void on_process(void *owner, uint32_t events)
