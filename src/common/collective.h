@@ -10,7 +10,7 @@
 
 #include "common/layout.h"
 #include "common/rankset.h"
-#include "common/wire.h"
+#include "common/sendq.h"
 
 struct collectives;
 struct collective;
@@ -45,6 +45,9 @@ struct collectives_setup {
 	uint32_t node;
 	void *owner;
 	void (*send)(void *owner, uint32_t node, struct blob *message);
+	/* Like courier_send_with_tail(). */
+	void (*send_with_tail)(void *owner, uint32_t node, struct blob *message,
+			       struct slice tail);
 	/* Why a member on this node will never join, or NULL. */
 	const struct report *(*find_absent)(void *owner,
 					    const struct subject *subject);

@@ -13,8 +13,9 @@ enum {
 
 struct parcel {
 	struct parcel *prev, *next;
-	struct blob *message;
-	size_t sent;
+	/* What is still to be sent. */
+	struct slice rest;
+	bool ends_message;
 };
 
 struct route {
@@ -60,7 +61,7 @@ static void drop_parcel(struct courier *courier, struct route *route)
 	struct parcel *parcel = route->outbox;
 
 	DL_DELETE(route->outbox, parcel);
-	blob_drop(parcel->message);
+	blob_drop(parcel->rest.blob);
 	free(parcel);
 	courier->parcel_count--;
 }
@@ -95,32 +96,52 @@ static void pump(struct courier *courier, struct route *route)
 {
 	while (route->outbox) {
 		struct parcel *parcel = route->outbox;
-		size_t left = parcel->message->size - parcel->sent;
-		struct slice chunk = { parcel->message, parcel->sent,
-				       MIN(left, FRAME_PAYLOAD_MAX) };
+		struct slice chunk = parcel->rest;
 
+		chunk.size = MIN(chunk.size, FRAME_PAYLOAD_MAX);
 		if (route->in_flight + FRAME_HEADER_SIZE + chunk.size >
 		    WINDOW_SIZE)
 			return;
 		route->in_flight += FRAME_HEADER_SIZE + chunk.size;
-		parcel->sent += chunk.size;
+		parcel->rest.offset += chunk.size;
+		parcel->rest.size -= chunk.size;
 		emit(courier, route,
-		     chunk.size == left ? FRAME_LAST_CHUNK : FRAME_CHUNK,
+		     parcel->ends_message && !parcel->rest.size
+			     ? FRAME_LAST_CHUNK
+			     : FRAME_CHUNK,
 		     chunk);
-		if (chunk.size == left)
+		if (!parcel->rest.size)
 			drop_parcel(courier, route);
 	}
 }
 
-void courier_send(struct courier *courier, uint32_t node, struct blob *message)
+static void add_parcel(struct courier *courier, struct route *route,
+		       struct slice bytes, bool ends_message)
 {
-	struct route *route = route_to(courier, node);
 	struct parcel *parcel = must_calloc(1, sizeof(*parcel));
 
-	parcel->message = blob_hold(message);
+	blob_hold(bytes.blob);
+	parcel->rest = bytes;
+	parcel->ends_message = ends_message;
 	DL_APPEND(route->outbox, parcel);
 	courier->parcel_count++;
+}
+
+void courier_send_with_tail(struct courier *courier, uint32_t node,
+			    struct blob *message, struct slice tail)
+{
+	struct route *route = route_to(courier, node);
+
+	add_parcel(courier, route, (struct slice){ message, 0, message->size },
+		   !tail.size);
+	if (tail.size)
+		add_parcel(courier, route, tail, true);
 	pump(courier, route);
+}
+
+void courier_send(struct courier *courier, uint32_t node, struct blob *message)
+{
+	courier_send_with_tail(courier, node, message, (struct slice){ 0 });
 }
 
 static void give_credit(struct courier *courier, struct route *route)

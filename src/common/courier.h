@@ -23,6 +23,9 @@ void courier_destroy(struct courier *courier);
 
 /* Takes its own reference, so that one message can go to many nodes. */
 void courier_send(struct courier *courier, uint32_t node, struct blob *message);
+/* The message goes on with `tail`, whose blob is held and not copied. */
+void courier_send_with_tail(struct courier *courier, uint32_t node,
+			    struct blob *message, struct slice tail);
 /* Takes a frame from another server. False when it breaks the protocol. */
 bool courier_receive(struct courier *courier, const struct frame *frame);
 /* Drops what waits to be sent to, or completed by, a node that is gone. */
