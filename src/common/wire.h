@@ -90,6 +90,10 @@ enum message_type {
 	/* Each continues with a collective's id: key, sequence number. */
 	MESSAGE_UP = 1, /* a subtree's data */
 	MESSAGE_DOWN,	/* everyone's data */
+	MESSAGE_SIZE,	/* in place of UP: the size of a subtree's data */
+	MESSAGE_SPREAD, /* in place of DOWN: the total, the subtree's offset */
+	MESSAGE_WANT,	/* the sender's offset: it has room for the whole */
+	MESSAGE_PIECE,	/* its start and its step's end, past that; data */
 	MESSAGE_PROBE,	/* the subject, to a node that keeps others waiting */
 	MESSAGE_FAIL,	/* why it cannot complete */
 
