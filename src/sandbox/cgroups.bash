@@ -39,13 +39,14 @@ adopt() {
 	echo "$1" >"$leaf/cgroup.procs"
 }
 
-# parent_cgroup_v2 NAME: prints where the sandbox's cgroup can go. The caller's
-# own holds processes, and so can hand down no controller. Where systemd owns
-# the tree, it is asked for a scope of that name, which ends with the keeper.
+# Prints where the sandbox's cgroup can go. The caller's own holds processes,
+# and so can hand down no controller. Where systemd owns the tree, it is asked
+# for a scope, which it removes after the keeper's end.
 parent_cgroup_v2() {
 	if [[ -d /run/systemd/system ]]; then
-		systemd-run --quiet --collect --scope --unit "$1" --property Delegate=yes \
-			--property TasksMax=infinity "$BASH" "$0" --adopt $$ </dev/null || return
+		systemd-run --quiet --collect --scope --unit "wireup-sandbox-$$-$RANDOM" \
+			--property Delegate=yes --property TasksMax=infinity \
+			"$BASH" "$0" --adopt $$ </dev/null || return
 		sed -n 's,^0::\(.*\)/keeper$,/sys/fs/cgroup\1,p' /proc/$$/cgroup
 	else
 		echo /sys/fs/cgroup

@@ -5,7 +5,7 @@ make_top_cgroups() {
 	local name=wireup-sandbox.$$.$RANDOM parent
 	case $cgroups in
 	v1) mapfile -t new_cgroups < <(own_cgroups) ;;
-	v2) parent=$(parent_cgroup_v2 "$name") && new_cgroups=("$parent") || return ;;
+	v2) parent=$(parent_cgroup_v2) && new_cgroups=("$parent") || return ;;
 	*) return 1 ;;
 	esac
 	new_cgroups=("${new_cgroups[@]/%//$name}")
