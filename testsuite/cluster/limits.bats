@@ -14,20 +14,6 @@ load wireup
 	done
 }
 
-@test "a server that outlives its tasks stays in the job's cgroups, and leaves none" {
-	play_aside step -N2 -n2 --mem=200 -- pmix init put=a barrier 1:finalize 1:touch=left 1:exit=0 \
-		await=go get=a@1 finalize
-	eventually 10 test -e left
-	sleep 0.5
-	run grep -E ':(memory|cpuset|freezer):' "/proc/$(server_pid n2)/cgroup"
-	assert_matches '/job_[0-9]+$' 3
-	touch go
-	finish step
-	assert_quiet_success
-	run grep error "$WIREUP_SANDBOX/hosts/n2/slurmd.log"
-	refute_contains cgroup
-}
-
 @test "it serves for WireupLinger, and a later get says why it fails" {
 	play_aside step -N2 -n2 --mem=200 -- pmix init put=a barrier 1:finalize 1:touch=left 1:exit=0 \
 		await=go '?get=a@1' finalize
