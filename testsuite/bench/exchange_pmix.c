@@ -1,15 +1,10 @@
-/*
- * exchange_pmix SIZE: each of SIZE ranks puts a value, fences, and gets and
- * checks everyone's.
- */
+/* The exchange over PMIx. */
 #include <err.h>
 #include <pmix.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "payload.h"
-
-#define KEY "bench.payload"
+#include "exchange.h"
 
 static pmix_proc_t self;
 
@@ -18,6 +13,14 @@ static void check(pmix_status_t status, const char *call)
 	if (status != PMIX_SUCCESS)
 		errx(1, "rank %u: %s: %s", self.rank, call,
 		     PMIx_Error_string(status));
+}
+
+static const char *key_of(unsigned round)
+{
+	static pmix_key_t key;
+
+	snprintf(key, sizeof(key), "bench.%u", round);
+	return key;
 }
 
 /* The caller releases the result. */
@@ -31,60 +34,56 @@ static pmix_value_t *get(pmix_rank_t rank, const char *key)
 	return value;
 }
 
-static uint32_t get_size(void)
+static void init(unsigned *rank, unsigned *size)
 {
-	pmix_value_t *value = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE);
-	uint32_t size = value->data.uint32;
+	pmix_value_t *value;
 
+	check(PMIx_Init(&self, NULL, 0), "PMIx_Init");
+	value = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE);
+	*rank = self.rank;
+	*size = value->data.uint32;
 	PMIX_VALUE_RELEASE(value);
-	return size;
 }
 
-static void put_and_fence(void)
+static void put(unsigned round, const uint8_t *bytes, size_t size)
 {
-	uint8_t payload[PAYLOAD_SIZE];
 	pmix_value_t value = {
 		.type = PMIX_BYTE_OBJECT,
-		.data.bo = { .bytes = (char *)payload, .size = PAYLOAD_SIZE },
-	};
-	pmix_info_t collect = {
-		.key = PMIX_COLLECT_DATA,
-		.value = { .type = PMIX_BOOL, .data.flag = true },
+		.data.bo = { .bytes = (char *)bytes, .size = size },
 	};
 
-	payload_fill(payload, self.rank);
-	check(PMIx_Put(PMIX_GLOBAL, KEY, &value), "PMIx_Put");
+	check(PMIx_Put(PMIX_GLOBAL, key_of(round), &value), "PMIx_Put");
 	check(PMIx_Commit(), "PMIx_Commit");
-	check(PMIx_Fence(NULL, 0, &collect, 1), "PMIx_Fence");
 }
 
-static void check_value(pmix_rank_t rank)
+static void fence(bool collect)
 {
-	pmix_value_t *value = get(rank, KEY);
-	uint8_t expected[PAYLOAD_SIZE];
+	pmix_info_t info = {
+		.key = PMIX_COLLECT_DATA,
+		.value = { .type = PMIX_BOOL, .data.flag = collect },
+	};
 
-	payload_fill(expected, rank);
-	if (value->type != PMIX_BYTE_OBJECT ||
-	    value->data.bo.size != PAYLOAD_SIZE ||
-	    memcmp(value->data.bo.bytes, expected, PAYLOAD_SIZE) != 0)
-		errx(1, "rank %u: rank %u's value is wrong", self.rank, rank);
+	check(PMIx_Fence(NULL, 0, &info, 1), "PMIx_Fence");
+}
+
+static bool has(unsigned rank, unsigned round, const uint8_t *bytes,
+		size_t size)
+{
+	pmix_value_t *value = get(rank, key_of(round));
+	bool same = value->type == PMIX_BYTE_OBJECT &&
+		    value->data.bo.size == size &&
+		    !memcmp(value->data.bo.bytes, bytes, size);
+
 	PMIX_VALUE_RELEASE(value);
+	return same;
 }
 
-int main(int argc, char **argv)
+static void finalize(void)
 {
-	uint32_t size;
-
-	if (argc != 2)
-		errx(2, "usage: exchange_pmix SIZE");
-	check(PMIx_Init(&self, NULL, 0), "PMIx_Init");
-	size = get_size();
-	if (size != strtoul(argv[1], NULL, 10))
-		errx(1, "the job has %u ranks, not %s", size, argv[1]);
-
-	put_and_fence();
-	for (pmix_rank_t rank = 0; rank < size; rank++)
-		check_value(rank);
 	check(PMIx_Finalize(NULL, 0), "PMIx_Finalize");
-	return 0;
 }
+
+const struct protocol protocols[] = {
+	{ "pmix", init, put, fence, has, finalize },
+	{ 0 },
+};

@@ -1,16 +1,22 @@
-bench_programs = testsuite/bench/exchange_pmix testsuite/bench/exchange_pmi2
+bench_programs = %D%/referee %D%/exchange_pmix %D%/exchange_pmi %D%/connects
 
 check_PROGRAMS += $(bench_programs)
-EXTRA_DIST += testsuite/bench/run testsuite/bench/report.awk
+EXTRA_DIST += %D%/run %D%/report.awk %D%/first_barrier.c
 
-bench_payload = testsuite/bench/payload.c testsuite/bench/payload.h
+bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 
-testsuite_bench_exchange_pmix_SOURCES = testsuite/bench/exchange_pmix.c $(bench_payload)
-testsuite_bench_exchange_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
-testsuite_bench_exchange_pmix_LDADD = $(PMIX_LIBS)
+%C%_referee_SOURCES = %D%/referee.c %D%/board.h
 
-testsuite_bench_exchange_pmi2_SOURCES = testsuite/bench/exchange_pmi2.c $(bench_payload)
-testsuite_bench_exchange_pmi2_LDADD = -lpmi2
+%C%_exchange_pmix_SOURCES = %D%/exchange_pmix.c $(bench_exchange)
+%C%_exchange_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_exchange_pmix_LDADD = $(PMIX_LIBS)
+
+%C%_exchange_pmi_SOURCES = %D%/exchange_pmi.c $(bench_exchange)
+%C%_exchange_pmi_LDADD = -lpmi2
+
+%C%_connects_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
+%C%_connects_LDFLAGS = -no-install
+%C%_connects_LDADD = src/api/libwireup.la $(FABRIC_LIBS)
 
 bench-programs: $(bench_programs)
 .PHONY: bench-programs

@@ -1,6 +1,5 @@
 #include "payload.h"
 
-#include <stddef.h>
 #include <string.h>
 
 /* SplitMix64. */
@@ -13,13 +12,15 @@ static uint64_t next_random(uint64_t *state)
 	return z ^ (z >> 31);
 }
 
-void payload_fill(uint8_t payload[PAYLOAD_SIZE], uint32_t rank)
+void payload_fill(uint8_t *payload, size_t size, uint32_t rank, uint32_t round)
 {
-	uint64_t state = rank;
+	uint64_t state = (uint64_t)round << 32 | rank, word;
 
-	for (size_t i = 0; i < PAYLOAD_SIZE; i += sizeof(uint64_t)) {
-		uint64_t word = next_random(&state);
-
-		memcpy(payload + i, &word, sizeof(word));
+	for (; size >= sizeof(word); size -= sizeof(word)) {
+		word = next_random(&state);
+		memcpy(payload, &word, sizeof(word));
+		payload += sizeof(word);
 	}
+	word = next_random(&state);
+	memcpy(payload, &word, size);
 }
