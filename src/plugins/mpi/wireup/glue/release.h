@@ -79,6 +79,38 @@ static inline int list_steps(uint32_t job_id,
 #endif
 }
 
+/* A node's NodeAddr. May block. */
+static inline bool find_node_address(const char *name, slurm_addr_t *address)
+{
+	bool found = slurm_conf_get_addr(name, address, 0) == SLURM_SUCCESS;
+#if SLURM_IS_AT_LEAST(23, 11)
+	slurm_node_alias_addrs_t *answer = NULL;
+
+	/* slurmstepd is told of its own job's, not of another component's. */
+	if (!found && !slurm_get_node_alias_addrs((char *)name, &answer) &&
+	    answer && answer->node_cnt == 1) {
+		*address = answer->node_addrs[0];
+		found = true;
+	}
+	slurm_free_node_alias_addrs(answer);
+#endif
+	return found;
+}
+
+/* Where this node's slurmd got the launch, without a look-up of any name. */
+static inline bool find_launch_address(const stepd_step_rec_t *record,
+				       slurm_addr_t *address)
+{
+#if SLURM_IS_AT_LEAST(23, 11)
+	/* The job's credential has brought it. */
+	return slurm_conf_get_addr(record->node_name, address, 0) ==
+	       SLURM_SUCCESS;
+#else
+	*address = *record->envtp->self;
+	return true;
+#endif
+}
+
 /* Weak, because srun and the daemons load the plugin too, and lack them. */
 #pragma weak proctrack_g_get_pids
 #pragma weak proctrack_g_signal

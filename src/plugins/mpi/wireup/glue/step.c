@@ -72,6 +72,17 @@ static bool find_own_node(struct step *step, uint32_t first_rank)
 	return false;
 }
 
+/* Each of several slurmd on a host has a spool folder named after it. */
+static bool may_share_host(const char *node_name, const char *spool)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	gethostname(host, sizeof(host));
+	if (!strchr(node_name, '.'))
+		host[strcspn(host, ".")] = '\0';
+	return strstr(spool, node_name) && strcmp(host, node_name);
+}
+
 static void name_files(struct step *step, const stepd_step_rec_t *record)
 {
 	const char *scratch = step->settings.site.scratch;
@@ -86,6 +97,7 @@ static void name_files(struct step *step, const stepd_step_rec_t *record)
 	step->scratch =
 		must_format("%s/" NAMESPACE_FORMAT ".%08x", temporary,
 			    step->job_id, step->step_id, randombytes_random());
+	step->may_share_host = may_share_host(step->node_name, spool);
 	xfree(spool);
 	xfree(temporary);
 }
@@ -101,7 +113,7 @@ static void find_own_host(struct step *step)
 
 	/* Behind NAT, NodeAddr is not an address that the node itself has. */
 	if (address.ss_family ||
-	    (step_node_address(step, step->node, &address) &&
+	    (find_launch_address(step->slurm->record, &address) &&
 	     address_is_own(address)))
 		address_print_routable(&address, step->own_host);
 }
@@ -220,8 +232,7 @@ const char *step_node_name(const struct step *step, uint32_t node)
 bool step_node_address(const struct step *step, uint32_t node,
 		       struct sockaddr_storage *address)
 {
-	return slurm_conf_get_addr(step_node_name(step, node), address, 0) ==
-	       SLURM_SUCCESS;
+	return find_node_address(step_node_name(step, node), address);
 }
 
 static const task_record_t *task_record(const struct step *step, uint32_t task)

@@ -104,6 +104,10 @@ static void set_library_defaults(char ***env)
 	 * uneven ones wrong. Over PMIx it would not, but has no MPI_APPNUM.
 	 */
 	env_array_append(env, "I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
+	/* Open MPI 4 names its shared memory by the host and the local rank. */
+	if (step->may_share_host)
+		env_array_append(env, "OMPI_MCA_btl_vader_backing_directory",
+				 step->scratch);
 
 	crypto_generichash((uint8_t *)key, sizeof(key),
 			   (const uint8_t *)purpose, sizeof(purpose),
