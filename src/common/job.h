@@ -9,6 +9,8 @@ enum {
 	SERVER_FD_PLUGIN = 3,
 	SERVER_FD_JOB,
 	SERVER_FD_PMIX_LISTENER,
+	/* The tasks' mount namespace, if any task has started. */
+	SERVER_FD_MOUNTS,
 	/*
 	 * Then the other end of each local task's PMI_FD. The numbers between
 	 * stay free for libpmix, whose select() cannot watch high ones.

@@ -8,9 +8,11 @@
 #include <seccomp.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/alloc.h"
+#include "common/job.h"
 #include "common/number.h"
 
 /* slurmstepd's children inherit its immunity from the OOM killer. */
@@ -21,6 +23,20 @@ static void become_killable(void)
 	if (fd < 0 || write(fd, "0", 1) != 1)
 		err(EXIT_FAILURE, "cannot reset oom_score_adj");
 	close(fd);
+}
+
+/* A job may have its own /tmp and /dev/shm, where we clean up after ranks. */
+static void join_tasks_mounts(void)
+{
+	struct stat own, theirs;
+
+	if (fstat(SERVER_FD_MOUNTS, &theirs))
+		return;
+	if (stat("/proc/self/ns/mnt", &own) ||
+	    (own.st_ino != theirs.st_ino &&
+	     setns(SERVER_FD_MOUNTS, CLONE_NEWNS)))
+		err(EXIT_FAILURE, "cannot enter the job's mount namespace");
+	close(SERVER_FD_MOUNTS);
 }
 
 void confine_to_user(int count, char *const *arguments)
@@ -34,6 +50,7 @@ void confine_to_user(int count, char *const *arguments)
 		errx(EXIT_FAILURE,
 		     "only slurmstepd runs this program: use srun --mpi=wireup");
 	become_killable();
+	join_tasks_mounts();
 	/* A slurmd that is not root can only run its own user's jobs. */
 	if ((!geteuid() && setgroups(count - 2, ids + 2)) ||
 	    setresgid(ids[1], ids[1], ids[1]) ||

@@ -4,7 +4,7 @@
 
 /*
  * Becomes the user of the arguments UID GID [GROUP...], in a way that keeps
- * that user from tracing it. Exits if it cannot.
+ * that user from tracing it, among the tasks' mounts. Exits if it cannot.
  */
 void confine_to_user(int count, char *const *arguments);
 /* No more new processes or programs, so that none can outlive the job. */

@@ -21,7 +21,8 @@ char *scratch_create(const struct job *job, uint32_t program)
 
 	if ((program == 1 && mkdir(job->scratch, S_IRWXU)) ||
 	    mkdir(scratch, S_IRWXU))
-		err(EXIT_FAILURE, "cannot make %s (see TmpFS)", scratch);
+		err(EXIT_FAILURE,
+		    "cannot make %s (see TmpFS and WireupScratch)", scratch);
 	for (uint32_t task = 0; task < own->rank_count; task++) {
 		char *folder = scratch_of_rank(scratch, own->ranks[task]);
 

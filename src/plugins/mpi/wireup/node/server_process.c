@@ -33,6 +33,8 @@ struct server_process {
 	/* Its standard error, where the loader, too, says what went wrong. */
 	int complaints;
 	struct job_cgroups *cgroups;
+	/* The tasks' own, which outlast this. */
+	int mounts;
 	/* It was asked to stop, and was not killed. */
 	bool stopped_in_order;
 	bool started;
@@ -162,6 +164,7 @@ static int run(const struct server_process *server, int *fds, size_t fd_count,
 	if (server->program < 0)
 		return -1;
 	fds[STDIN_FILENO] = server->program;
+	fds[SERVER_FD_MOUNTS] = server->mounts;
 	argv = must_calloc(step->group_count + 4, sizeof(*argv));
 	argv[0] = must_strdup(SERVER_PATH);
 	argv[1] = must_format("%u", step->uid);
@@ -182,9 +185,11 @@ static int run(const struct server_process *server, int *fds, size_t fd_count,
 static void sweep(const struct server_process *server)
 {
 	const struct step *step = server->setup.step;
-	int fds[] = { -1, -1, -1, -1, [SERVER_FD_JOB] = write_job(step, NULL) };
 	struct pollfd process = { .events = POLLIN };
+	int fds[SERVER_FD_MOUNTS + 1];
 
+	memset(fds, -1, sizeof(fds));
+	fds[SERVER_FD_JOB] = write_job(step, NULL);
 	/* The job's cgroups may be gone by now. */
 	process.fd = run(server, fds, COUNT_OF(fds), &(struct birthplace){ 0 });
 	if (process.fd >= 0 && poll(&process, 1, STOP_PATIENCE_MS) < 1) {
@@ -207,6 +212,7 @@ bool server_process_start(struct server_process *server,
 	struct birthplace place = { 0 };
 	int cause;
 
+	server->mounts = tasks_mounts(tasks);
 	place.cgroups = server->cgroups =
 		job_cgroups_find(tasks_cgroups(tasks));
 	if (job < 0 || pipe2(complaints, O_CLOEXEC | O_NONBLOCK) ||

@@ -25,12 +25,12 @@ struct check_in {
 	char cgroups[CGROUPS_SIZE_MAX];
 };
 
-/* With the task's pidfd and the server's end of its channel. */
+/* With the task's pidfd, the server's end of its channel, and its mounts. */
 struct check_in_message {
 	struct check_in body;
 	struct iovec vector;
 	struct msghdr header;
-	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(2 * sizeof(int))];
+	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(3 * sizeof(int))];
 };
 
 struct task {
@@ -51,6 +51,7 @@ struct tasks {
 	int desk_door;
 	struct timer roll_call;
 	char *cgroups;
+	int mounts;
 };
 
 static uint32_t id_of(const struct task *task)
@@ -171,7 +172,8 @@ bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 	struct check_in_message message = { .body = { .task = task,
 						      .pid = getpid() } };
 	struct cmsghdr *rights = prepare(&message);
-	int fds[2] = { pidfd_open(getpid(), 0), channel };
+	int fds[3] = { pidfd_open(getpid(), 0), channel,
+		       open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC) };
 
 	read_own_cgroups(&message.body);
 	message.vector.iov_len -=
@@ -180,7 +182,8 @@ bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 	rights->cmsg_type = SCM_RIGHTS;
 	rights->cmsg_len = CMSG_LEN(sizeof(fds));
 	memcpy(CMSG_DATA(rights), fds, sizeof(fds));
-	return fds[0] >= 0 && sendmsg(tasks->desk_door, &message.header, 0) > 0;
+	return fds[0] >= 0 && fds[2] >= 0 &&
+	       sendmsg(tasks->desk_door, &message.header, 0) > 0;
 }
 
 /* Only slurmstepd's own code, before exec, can reach the desk. */
@@ -189,7 +192,7 @@ static bool take_check_in(struct tasks *tasks)
 	struct check_in_message message = { 0 };
 	const struct cmsghdr *rights = prepare(&message);
 	struct task *task;
-	int fds[2];
+	int fds[3];
 
 	if (recvmsg(tasks->desk.fd, &message.header,
 		    MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
@@ -198,8 +201,12 @@ static bool take_check_in(struct tasks *tasks)
 	    rights->cmsg_len != CMSG_LEN(sizeof(fds)))
 		return true;
 	memcpy(fds, CMSG_DATA(rights), sizeof(fds));
-	if (!tasks->cgroups)
+	if (tasks->cgroups) {
+		close(fds[2]);
+	} else {
 		tasks->cgroups = must_strdup(message.body.cgroups);
+		tasks->mounts = fds[2];
+	}
 	task = &tasks->each[message.body.task];
 	task->pid = message.body.pid;
 	task->process.fd = fds[0];
@@ -242,6 +249,7 @@ struct tasks *tasks_create(const struct tasks_setup *setup)
 		.listening = true,
 		.desk = { .fd = desk[0], .ready = on_desk, .owner = tasks },
 		.desk_door = desk[1],
+		.mounts = -1,
 		.roll_call = { .expired = call_roll, .owner = tasks },
 	};
 	for (uint32_t i = 0; i < setup->step->task_count; i++) {
@@ -275,6 +283,8 @@ void tasks_destroy(struct tasks *tasks)
 	loop_cancel(loop, &tasks->roll_call);
 	loop_close(loop, &tasks->desk);
 	close(tasks->desk_door);
+	if (tasks->mounts >= 0)
+		close(tasks->mounts);
 	free(tasks->cgroups);
 	free(tasks->each);
 	free(tasks);
@@ -322,6 +332,11 @@ int tasks_channel(const struct tasks *tasks, uint32_t task)
 const char *tasks_cgroups(const struct tasks *tasks)
 {
 	return tasks->cgroups ? tasks->cgroups : "";
+}
+
+int tasks_mounts(const struct tasks *tasks)
+{
+	return tasks->mounts;
 }
 
 void tasks_signal(const struct tasks *tasks, int signal)

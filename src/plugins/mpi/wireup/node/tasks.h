@@ -39,6 +39,8 @@ pid_t tasks_pid(const struct tasks *tasks, uint32_t task);
 int tasks_channel(const struct tasks *tasks, uint32_t task);
 /* The /proc/PID/cgroup with which a task started; empty if none has. */
 const char *tasks_cgroups(const struct tasks *tasks);
+/* A task's mount namespace, from before any of the user's code ran; or -1. */
+int tasks_mounts(const struct tasks *tasks);
 void tasks_signal(const struct tasks *tasks, int signal);
 
 /*
