@@ -1,7 +1,9 @@
-bench_programs = %D%/referee %D%/exchange_pmix %D%/exchange_pmi %D%/connects
+bench_programs = %D%/referee %D%/exchange_pmix %D%/exchange_pmi %D%/connects \
+	%D%/floor
 
 check_PROGRAMS += $(bench_programs)
-EXTRA_DIST += %D%/run %D%/report.awk %D%/first_barrier.c
+EXTRA_DIST += %D%/run %D%/measure %D%/probe %D%/options.bash %D%/launchers.bash \
+	%D%/rows.txt %D%/samples.awk %D%/report.awk %D%/plot.gp %D%/first_barrier.c
 
 bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 
@@ -13,6 +15,9 @@ bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 
 %C%_exchange_pmi_SOURCES = %D%/exchange_pmi.c $(bench_exchange)
 %C%_exchange_pmi_LDADD = -lpmi2
+
+%C%_floor_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_floor_LDADD = $(PMIX_LIBS)
 
 %C%_connects_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 %C%_connects_LDFLAGS = -no-install

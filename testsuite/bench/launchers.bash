@@ -1,0 +1,112 @@
+# The launchers, their settings, and the command that starts a job under each.
+# A launcher with settings is written as "pmix+tree+hash".
+# shellcheck disable=SC2154 # "measure" sets the shape
+
+# shellcheck disable=SC2034 # for "run"
+readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,known
+
+declare -rA variable_of=(
+	[tree]=SLURM_PMIX_FENCE=tree
+	[ring]=SLURM_PMIX_FENCE=ring
+	[early]=SLURM_PMIX_DIRECT_CONN_EARLY=true
+	[indirect]=SLURM_PMIX_DIRECT_CONN=false
+	[samearch]=SLURM_PMIX_SAMEARCH=true
+	[hash]=PMIX_MCA_gds=hash
+	[nozip]=PMIX_MCA_pcompress_base_limit=4000000000
+	[nodup]=SLURM_PMI_KVS_NO_DUP_KEYS=1
+	[narrow]=SLURM_PMI2_TREE_WIDTH=8
+	[direct]=OMPI_MCA_routed=direct
+	[binomial]=OMPI_MCA_routed=binomial
+	[radix8]=PRTE_MCA_rml_base_radix=8
+)
+
+# What --settings all tries. Hydra's "5" is MPICH 5's rather than MPICH 4's, and
+# the floor's "one" has one server for all ranks.
+declare -rA all_settings_of=(
+	[pmix]=$(echo pmix{,+tree,+ring}{,+hash}+nozip pmix{,+ring} pmix+ring+hash+nozip+{early,indirect,samearch})
+	[pmi2]=$(echo pmi2{,+nodup,+narrow})
+	[hydra]=$(echo hydra{,+5})
+	[mpirun4]=$(echo mpirun4{,+nozip} mpirun4+hash+nozip{,+direct,+binomial})
+	[mpirun5]=$(echo mpirun5{,+nozip} mpirun5+hash+nozip{,+radix8})
+	[floor]=$(echo floor{,+one}{,+hash}+nozip)
+)
+
+# best_settings LAUNCHER JOB: those that won with --settings all.
+best_settings() {
+	echo "$1"
+}
+
+# settings_for LAUNCHER JOB
+settings_for() {
+	if [[ $1 == floor && $2 =~ near|all ]]; then
+		echo floor+one{,+hash}+nozip
+	elif [[ $settings == all ]]; then
+		echo "${all_settings_of[$1]-$1}"
+	elif [[ $settings == best ]]; then
+		best_settings "$@"
+	else
+		echo "$1"
+	fi
+}
+
+mpi_of() {
+	case $1 in
+	hydra+5) echo mpich5 ;;
+	hydra) echo mpich4 ;;
+	mpirun[45]*) echo "openmpi${1:6:1}" ;;
+	esac
+}
+
+launcher_is_present() {
+	case ${1%%+*} in
+	pmix | pmi2) [[ $slurm_plugins == *"${1%%+*}"* ]] ;;
+	hydra | mpirun?) mpi_is_present "$(mpi_of "$1")" ;;
+	esac
+}
+
+# libpmix's settings go into a file too, which is how they reach slurmstepd.
+add_settings() {
+	local setting variable
+	: >.pmix/mca-params.conf
+	for setting in ${1//+/ }; do
+		variable=${variable_of[$setting]-}
+		[[ ! $variable ]] || command+=("$variable")
+		[[ $variable != PMIX_MCA_* ]] || echo "${variable#PMIX_MCA_}" >>.pmix/mca-params.conf
+	done
+}
+
+add_srun() {
+	if [[ $shape == *-* ]]; then
+		command+=(SLURM_HOSTFILE=hostfile srun --distribution arbitrary)
+	else
+		command+=(srun --ntasks-per-node "${counts[0]}")
+	fi
+	command+=(--mpi "$1" --nodes ${#counts[@]} --ntasks "$size")
+}
+
+# Ranks are bound to no CPU under any launcher.
+add_launcher() {
+	local IFS=,
+	case $1 in
+	hydra*) command+=("$(mpi_launcher "$(mpi_of "$1")")" -hosts "${slots[*]}" -n "$size") ;;
+	mpirun*) command+=("$(mpi_launcher "$(mpi_of "$1")")" --host "${slots[*]}" -n "$size" --bind-to none) ;;
+	floor+one*) command+=("$programs/floor" "$size") ;;
+	floor*) command+=("$programs/floor" "${counts[*]}") ;;
+	known) add_srun wireup ;;
+	*) add_srun "${1%%+*}" ;;
+	esac
+}
+
+# make_command LAUNCHER PROGRAM [ARGUMENT]...: sets $command, for env.
+make_command() {
+	command=()
+	add_settings "$1"
+	[[ $2 != mpi ]] || mapfile -t -O ${#command[@]} command < <(mpi_environment "$3")
+	add_launcher "$1"
+	case $2 in
+	true) command+=(/bin/true) ;;
+	mpi) command+=("$programs/first_barrier.$3") ;;
+	connects) command+=("$programs/$2" "$3" "${1/wireup/libwireup}") ;;
+	*) command+=("$programs/$2" "${@:3}") ;;
+	esac
+}
