@@ -43,6 +43,7 @@ requirements() {
 		test patchelf patchelf
 		test libpmi0-dev slurm/pmi.h
 		test strace strace
+		bench gnuplot-nox gnuplot
 		fuzz clang clang
 		fuzz libclang-rt-dev -
 		lint libmpich-dev -
@@ -149,7 +150,7 @@ install_conda_mpis() {
 	done
 }
 
-# set_up PURPOSE...: "build", "test", "fuzz" or "lint".
+# set_up PURPOSE...: "build", "test", "bench", "fuzz" or "lint".
 set_up() {
 	mkdir -p "$build" "$cache"
 	{
