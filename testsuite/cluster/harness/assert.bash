@@ -71,6 +71,6 @@ eventually() {
 	local deadline=$((${EPOCHREALTIME//[.,]/} + $1 * ${SLOWDOWN:-1} * 1000000))
 	until "${@:2}"; do
 		((${EPOCHREALTIME//[.,]/} < deadline)) || fail "not within $1 s: ${*:2}" || return 1
-		sleep 0.05
+		sleep "$((5 * ${SLOWDOWN:-1}))e-2"
 	done
 }
