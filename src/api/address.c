@@ -58,7 +58,8 @@ int port_range_parse(struct port_range *range, const char *text)
 	if (!text || !*text)
 		return 0;
 	high = parse_port(text, '-', &range->low);
-	if (high && parse_port(high, '\0', &range->high) &&
+	if (high &&
+	    parse_port(high, strchr(high, ',') ? ',' : '\0', &range->high) &&
 	    range->low <= range->high)
 		return 0;
 	return error_set(-EINVAL,

@@ -23,6 +23,7 @@ struct port_range {
 
 /* Both take a variable's value, which is NULL or empty when it is not set. */
 int address_parse(union address *address, const char *text);
+/* Of a list with commas, it reads the first. */
 int port_range_parse(struct port_range *range, const char *text);
 
 /* False if it is not an IP address. */

@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include <rdma/fi_cm.h>
@@ -66,8 +67,24 @@ static int listen_in_range(struct fabric *fabric, union address *address,
 	}
 	return error_set(-EADDRINUSE,
 			 "every port of %u-%u (%s) is in use; widen "
-			 "WireupRankPorts in mpi.conf, or SrunPortRange",
+			 "WireupRankPorts, MpiParams=ports= or SrunPortRange",
 			 range.low, range.high, RANK_PORTS_VARIABLE);
+}
+
+/* A later range is used only when those before it are full. */
+static int listen_in_list(struct fabric *fabric, union address *address,
+			  const char *list, struct fid_pep **listener)
+{
+	for (;;) {
+		struct port_range range;
+		int rc = port_range_parse(&range, list);
+
+		if (!rc)
+			rc = listen_in_range(fabric, address, range, listener);
+		list = strchr(list, ',');
+		if (rc != -EADDRINUSE || !list || !*++list)
+			return rc;
+	}
 }
 
 static int describe(struct fabric *fabric, struct fid_pep *listener,
@@ -87,16 +104,17 @@ static int describe(struct fabric *fabric, struct fid_pep *listener,
 int listener_open(struct fabric *fabric, struct card *card,
 		  struct fid_pep **listener)
 {
+	const char *ports = getenv(RANK_PORTS_VARIABLE);
 	struct fid_pep *pep = NULL;
 	struct port_range range;
 	union address address;
-	int rc = port_range_parse(&range, getenv(RANK_PORTS_VARIABLE));
+	int rc = port_range_parse(&range, ports);
 
 	if (rc)
 		return rc;
 	raise_descriptor_limit();
-	if (range.low && provider_address(fabric->info, &address))
-		rc = listen_in_range(fabric, &address, range, &pep);
+	if (ports && range.low && provider_address(fabric->info, &address))
+		rc = listen_in_list(fabric, &address, ports, &pep);
 	else
 		rc = listen_at(fabric, NULL, &pep);
 	if (!pep)

@@ -118,12 +118,12 @@ static void set_library_defaults(char ***env)
 
 static void guide_libwireup(char ***env)
 {
-	struct port_range ports = step->rank_ports.range;
+	char *ports = port_plan_print(&step->rank_ports);
 
 	unsetenvp(*env, "WIREUP_RANK_PORTS");
-	if (ports.low)
-		env_array_overwrite_fmt(env, "WIREUP_RANK_PORTS", "%u-%u",
-					ports.low, ports.high);
+	if (step->rank_ports.range.low)
+		env_array_overwrite(env, "WIREUP_RANK_PORTS", ports);
+	free(ports);
 	unsetenvp(*env, "WIREUP_NODE_ADDR");
 	if (*step->own_host)
 		env_array_overwrite(env, "WIREUP_NODE_ADDR", step->own_host);
