@@ -20,7 +20,8 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 	%D%/handshake.c \
 	%D%/job.c \
 	%D%/pmi.c \
-	%D%/pmix_greeting.c
+	%D%/pmix_greeting.c \
+	%D%/pmix_request.c testsuite/unit/sample_request.c
 %C%_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) \
 	$(PMIX_CFLAGS)
 %C%_fuzzer_CFLAGS = $(AM_CFLAGS) $(sanitizers) -fsanitize=fuzzer

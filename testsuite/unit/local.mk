@@ -52,6 +52,8 @@ endif
 # Apart from the rest, because release.c replaces listen() and accept().
 %C%_pmix_greeting_SOURCES = %D%/pmix_greeting.c %D%/harness.c \
 	%D%/sample_greeting.c %D%/sample_greeting.h src/server/pmix/release.c
+%C%_pmix_greeting_SOURCES += %D%/pmix_request.c \
+	%D%/sample_request.c %D%/sample_request.h
 %C%_pmix_greeting_CPPFLAGS = $(unit_cppflags) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 %C%_pmix_greeting_CFLAGS = $(%C%_core_CFLAGS)
 %C%_pmix_greeting_LDADD = $(%C%_core_LDADD) $(PMIX_LIBS)

@@ -99,17 +99,23 @@ void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 	free(name);
 }
 
-/*
- * After the header come the security module, its credential, the kind of peer,
- * and its identity.
- */
+/* A greeting's body starts with the security module and its credential. */
+static bool take_client_kind(struct reader *bytes)
+{
+	const uint8_t *kind;
+
+	take_string(bytes);
+	take_bytes(bytes, take_u32(bytes));
+	kind = take_bytes(bytes, 1);
+	return kind && *kind == GREETING_SIMPLE_CLIENT;
+}
+
 enum greeting_result libpmix_read_greeting(struct reader bytes,
 					   const char *nspace, uint32_t *rank,
 					   size_t *size)
 {
 	struct libpmix_header header;
 	const void *raw = take_bytes(&bytes, sizeof(header));
-	const uint8_t *kind;
 
 	*size = sizeof(header);
 	if (!raw)
@@ -122,14 +128,22 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 		return GREETING_PARTIAL;
 
 	bytes.size = header.length;
-	take_string(&bytes);
-	take_bytes(&bytes, take_u32(&bytes));
-	kind = take_bytes(&bytes, 1);
-	if (!kind || *kind != GREETING_SIMPLE_CLIENT ||
-	    strcmp(take_string(&bytes), nspace))
+	if (!take_client_kind(&bytes) || strcmp(take_string(&bytes), nspace))
 		return GREETING_FOREIGN;
 	*rank = take_u32(&bytes);
 	return bytes.failed ? GREETING_FOREIGN : GREETING_WHOLE;
+}
+
+/* The client's namespace, rank and release come before its encoding's name. */
+enum libpmix_encoding libpmix_read_encoding(struct reader greeting)
+{
+	take_bytes(&greeting, sizeof(struct libpmix_header));
+	take_client_kind(&greeting);
+	take_string(&greeting);
+	take_u32(&greeting);
+	take_string(&greeting);
+	return strcmp(take_string(&greeting), "v4") < 0 ? ENCODING_UP_TO_3
+							: ENCODING_FROM_4;
 }
 
 /*
@@ -276,8 +290,8 @@ bool libpmix_says_success(const struct iovec *reply)
 {
 	struct body body = body_of(reader_of(reply->iov_base, reply->iov_len));
 
-	take_length(&body);
-	return take_number(&body, sizeof(pmix_status_t)) == PMIX_SUCCESS &&
+	return take_length(&body) == 1 &&
+	       take_number(&body, sizeof(pmix_status_t)) == PMIX_SUCCESS &&
 	       !body.bytes.failed;
 }
 

@@ -47,6 +47,15 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 					   const char *nspace, uint32_t *rank,
 					   size_t *size);
 
+/* libpmix's server keeps one for all ranks of a namespace: the last one's. */
+enum libpmix_encoding {
+	ENCODING_UP_TO_3,
+	ENCODING_FROM_4,
+	ENCODING_COUNT,
+};
+
+enum libpmix_encoding libpmix_read_encoding(struct reader greeting);
+
 enum libpmix_command {
 	COMMAND_OTHER = 0,
 	COMMAND_COMMIT = 2,

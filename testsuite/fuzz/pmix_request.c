@@ -1,0 +1,31 @@
+/* The body of a PMIx client's message, or of libpmix's reply. */
+#include <stdlib.h>
+
+#include "../unit/sample_request.h"
+#include "server/pmix/release.h"
+#include "target.h"
+
+static void run(struct reader input)
+{
+	struct libpmix_request request = libpmix_read_request(input);
+	struct blob *copy = take_copy(&input, input.size);
+	struct iovec reply = { copy->data, copy->size };
+
+	assert(request.command != COMMAND_GET || request.proc_count == 1);
+	for (size_t i = 0; i < request.proc_count; i++)
+		assert(!request.procs[i].nspace[PMIX_MAX_NSLEN]);
+	free(request.procs);
+	libpmix_deny_success(&reply, PMIX_ERR_TIMEOUT);
+	assert(!libpmix_says_success(&reply));
+	blob_drop(copy);
+}
+
+static void make_seeds(void)
+{
+	for (int release = 0; release < SAMPLE_RELEASES; release++) {
+		save_seed(sample_fence(release));
+		save_seed(sample_get(release));
+	}
+}
+
+const struct target pmix_request_target = { "pmix-request", run, make_seeds };

@@ -1,0 +1,158 @@
+# Ranks with another libpmix than the server's, and MPIs that speak only PMIx.
+# sandbox: --nodes 3
+# sandbox: --conf SrunPortRange=
+# needs: install_libpmix_releases install_pmix_mpich
+# shellcheck disable=SC2034,SC2154 # the harness reads these; bats sets them
+
+load slow
+load ../cluster/harness/clients
+
+# Writes ./actorRELEASE, the actor with that libpmix.
+make_actor() {
+	need_client "$(libpmix_prefix "$1")"
+	printf '%s\n' '#!/bin/sh' "exec $(libpmix_command "$1") $PROGRAMS/actor \"\$@\"" >"actor$1"
+	chmod +x "actor$1"
+}
+
+use_libpmix() {
+	make_actor "$1"
+	ACTOR=$PWD/actor$1
+	play -n1 -- pmix init release finalize
+	assert_success && assert_matches "^0: (OpenPMIx )?$1\\." 1
+}
+
+exchanges() {
+	play -N3 -n7 --exclusive -m cyclic -- pmix init rounds=3 put=a 0,1,3:fence=0,1,3 0,1,3:get=a@0,1,3 \
+		barrier finalize
+	assert_quiet_success
+	play -N2 -n3 -- pmix init size=40000000 0:put=big fence get=big@0 barrier finalize
+	assert_quiet_success
+	play -N2 --ntasks-per-node 3 -- pmix init barrier timeout=1 '0-4:?barrier' 0:touch=gave-up await=gave-up finalize
+	assert_success
+	assert_matches '^[0-4]: barrier: TIMEOUT$' 5
+}
+
+# Every libpmix's server answers a get that had to wait in its own encoding,
+# which libpmix 3 cannot read.
+fetches_on_demand() {
+	play -N3 -n4 -- pmix init 3:sleep=300 put=a get=a barrier finalize
+	if [[ $1 != 3.* ]]; then
+		assert_quiet_success
+	else
+		assert_status 99
+		assert_contains 'get a: NOT-FOUND'
+	fi
+}
+
+names_failures() {
+	local before='exited with code 5 before it initialized'
+	play -N2 --ntasks-per-node 2 -- pmix init fence 3:abort=42 fence
+	assert_status 42
+	assert_message 'rank 3 on n2 aborted with code 42: as the script says$'
+	play -N2 --ntasks-per-node 2 -- pmix init fence 3:kill=9 fence
+	assert_status 137
+	assert_message 'rank 3 on n2 was killed by signal 9 .* before it finalized$'
+	# Only the tap sees these two waits.
+	play -N1 -n3 -- pmix 1:exit=5 init fence
+	assert_status 5
+	assert_message "rank 1 on n1 $before"
+	play -N1 -n2 -- pmix 1:exit=5 init get=a@1
+	assert_status 5
+	assert_message "rank 1 on n1 $before"
+}
+
+# An MPI takes a PMIx_Init that returns without a server for a one-rank job.
+never_runs_alone() {
+	on_host n2 mount -t tmpfs -o ro none /tmp
+	play -N2 -n2 -- pmix '?init' sleep=20000
+	on_host n2 umount /tmp
+	assert_status 1
+	assert_message 'wireup-server on n2 has died'
+	refute_contains '1: init'
+}
+
+works_with() {
+	use_libpmix "$1"
+	exchanges
+	fetches_on_demand "$1"
+	names_failures
+	never_runs_alone
+}
+
+@test "ranks with libpmix 3.2 exchange, fail by name, and never run alone" { works_with 3.2; }
+@test "ranks with libpmix 4.0 exchange, fail by name, and never run alone" { works_with 4.0; }
+@test "ranks with libpmix 4.2 exchange, fail by name, and never run alone" { works_with 4.2; }
+@test "ranks with libpmix 5.0 exchange, fail by name, and never run alone" { works_with 5.0; }
+@test "ranks with libpmix 6.1 exchange, fail by name, and never run alone" { works_with 6.1; }
+@test "ranks with libpmix 7.0 exchange, fail by name, and never run alone" { works_with 7.0; }
+
+# mix SRUN_OPTION... -- RELEASE...: one rank for each.
+mix() {
+	local options=() release rank=0
+	while [[ $1 != -- ]]; do
+		options+=("$1")
+		shift
+	done
+	for release in "${@:2}"; do
+		make_actor "$release"
+		echo "$((rank++)) ${BEFORE-} $PWD/actor$release pmix init barrier rounds=2 barrier finalize"
+	done >programs
+	run srun --mpi=wireup "${options[@]}" -n"$rank" --multi-prog programs
+}
+
+@test "libpmix 4.0 to 7.0 share a node" {
+	mix -N2 --ntasks-per-node 5 -- 4.0 4.2 5.0 6.1 7.0 7.0 6.1 5.0 4.2 4.0
+	assert_quiet_success
+}
+
+@test "libpmix 3.2 shares a step with later ones on other nodes" {
+	mix -N3 --ntasks-per-node 2 -- 3.2 3.2 4.2 4.2 7.0 7.0
+	assert_quiet_success
+}
+
+@test "libpmix 3.2 beside a later one on a node ends the step, with advice that works" {
+	mix -N1 -- 3.2 5.0
+	assert_status 1
+	assert_message 'on n1, rank 0 has libpmix 3 or older and rank 1 a later one'
+	BEFORE=$(sed -n 's/^wireup: .* put "\(.*\)" before .*/\1/p' <<<"$output") mix -N2 -- 3.2 4.2 5.0 6.1 7.0 3.2
+	assert_quiet_success
+}
+
+@test "libpmix 3.2 and a later one take turns in one task" {
+	make_actor 3.2
+	make_actor 6.1
+	run srun --mpi=wireup -N2 -n3 sh -ec 'for release in 3.2 6.1 3.2; do
+		./actor$release pmix init salt=$release rounds=1 finalize; done'
+	assert_quiet_success
+}
+
+# runs_and_aborts PREFIX: of an MPI library.
+runs_and_aborts() {
+	local program
+	need_client "$1"
+	for program in world abort; do
+		gcc -D_GNU_SOURCE -I"$1/include" "$TOP/testsuite/cluster/mpi/$program.c" -o $program \
+			"$1/lib/libmpi.so" -Wl,-rpath,"$1/lib"
+	done
+	run srun --mpi=wireup -N2 --ntasks-per-node 2 -m cyclic ./world
+	assert_world 'n1 n2 n1 n2'
+	run srun --mpi=wireup -N2 -n4 ./world
+	assert_world 'n1 n1 n1 n2'
+	run salloc -N3 --exclusive srun --mpi=wireup -N1 -n2 ./world : -N2 -n2 ./world
+	assert_world 'n1 n1 n2 n3' '0 0 1 1'
+	run srun --mpi=wireup -N2 -n4 ./abort 3 42
+	assert_status 42
+	assert_message 'rank 3 on n2 aborted with code 42'
+}
+
+@test "an Open MPI 4 with libpmix 3 built in runs, and aborts by name" {
+	OMPI_MCA_pml=ob1 runs_and_aborts "$(client_prefix openmpi4.1)"
+}
+
+@test "an MPICH that is built for PMIx alone runs, and aborts by name" {
+	export FI_PROVIDER=tcp
+	runs_and_aborts "$(built_prefix mpich-pmix)"
+	# It has no other way.
+	run srun --mpi=wireup -N2 -n2 bash -c 'exec {PMI_FD}>&- && exec ./world'
+	assert_world 'n1 n2'
+}
