@@ -41,7 +41,7 @@ tidy_file() {
 		line=${line%% -c -o *}
 		eval "flags=(${line%% -MT *})" # make's output is shell text
 	else
-		read -ra flags <<<"-D_GNU_SOURCE -I$top/include $(pkg-config --cflags mpich)"
+		read -ra flags <<<"-D_GNU_SOURCE -I$top/include $(pkg-config --cflags mpich ompi-c)"
 	fi
 	(cd "$build" && clang-tidy --quiet --header-filter="^$top/" "$1" -- "${flags[@]}" -Wno-unknown-warning-option 2>&1) |
 		sed '/^[0-9]* warnings\{0,1\} generated\.$/d'

@@ -50,7 +50,7 @@ test_cell() {
 	while IFS= read -r line; do
 		[[ $line =~ ^[0-9]+\ passed, ]] && closing=$line && continue
 		echo "$line"
-	done < <(run_cell "$1" ./dev test unit cluster thousand </dev/null 2>&1)
+	done < <(run_cell "$1" ./dev test unit cluster releases thousand </dev/null 2>&1)
 	if [[ $closing == *', 0 failed'* ]]; then
 		record "ok - $1: $closing"
 	else

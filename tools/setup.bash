@@ -34,6 +34,7 @@ requirements() {
 		build openmpi-bin -
 		build libopenmpi-dev ompi-c.pc
 		test mpich -
+		test python3-mpi4py -
 		test libmpich-dev -
 		test bats bats
 		test bubblewrap bwrap

@@ -121,6 +121,7 @@ run_tests() {
 	((${#cluster_files[@]} == 0)) || build_mpi_programs
 	for file in "${cluster_files[@]}"; do
 		if ((${#filter[@]} == 0 || $(bats --count "${filter[@]}" "$file"))); then
+			install_needs_of "$file"
 			run_cluster_file "$file" "${filter[@]}"
 		fi
 	done

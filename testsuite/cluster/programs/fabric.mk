@@ -2,7 +2,8 @@
 fabric_rank_sources = testsuite/cluster/programs/fabric_rank.c \
 	testsuite/cluster/programs/fabric_rank.h
 fabric_test_cppflags = $(AM_CPPFLAGS) $(FABRIC_CFLAGS) $(SODIUM_CFLAGS)
-EXTRA_DIST += testsuite/cluster/programs/fabric_mpi.c
+EXTRA_DIST += testsuite/cluster/programs/fabric_mpi.c \
+	testsuite/cluster/programs/shmem_ring.c
 
 check_PROGRAMS += testsuite/cluster/programs/fabric_setup
 testsuite_cluster_programs_fabric_setup_SOURCES = $(fabric_rank_sources) \
