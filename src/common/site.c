@@ -183,6 +183,16 @@ bool site_set(struct site *site, enum site_key key, const char *text)
 	return valid;
 }
 
+char *site_quote(const char *text)
+{
+	char *copy = must_strdup(text);
+	struct report line =
+		report_make(REPORT_NOTICE, 0, "%.*s", QUOTE_MAX, trim(copy));
+
+	free(copy);
+	return must_strdup(line.text);
+}
+
 static char *print_list(const struct site *site, enum site_key key)
 {
 	struct blob *list = blob_create();
@@ -264,14 +274,15 @@ void site_override(struct site *site, char *const *env,
 		const char *name = keys[key].variable;
 		const char *value = name ? find_variable(env, name) : "";
 		char *why = *value ? override(site, key, value) : NULL;
-		struct report complaint;
+		char *quote, *complaint;
 
 		if (!why)
 			continue;
-		complaint =
-			report_make(REPORT_NOTICE, 0, "ignoring %s=%.*s: %s",
-				    name, QUOTE_MAX, value, why);
-		complain(owner, complaint.text);
+		quote = site_quote(value);
+		complaint = must_format("ignoring %s=%s: %s", name, quote, why);
+		complain(owner, complaint);
+		free(complaint);
+		free(quote);
 		free(why);
 	}
 }

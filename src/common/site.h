@@ -45,6 +45,8 @@ const char *site_key_name(enum site_key key);
 const char *site_key_forms(enum site_key key);
 /* Takes a value as people type it. A bad one changes nothing. */
 bool site_set(struct site *site, enum site_key key, const char *text);
+/* A bad value, short and printable, for a message. The caller frees it. */
+char *site_quote(const char *text);
 /* The value in its plain form, or NULL if it is unset. The caller frees it. */
 char *site_print(const struct site *site, enum site_key key);
 

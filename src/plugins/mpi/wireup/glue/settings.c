@@ -45,8 +45,7 @@ static int take_rest_of_line(void **data, slurm_parser_enum_t type,
 			     const char *key, const char *value,
 			     const char *line, char **leftover)
 {
-	*data = xstrdup_printf("%s%.*s", value, (int)strcspn(*leftover, "\r\n"),
-			       *leftover);
+	*data = xstrdup_printf("%s%s", value, *leftover);
 	*leftover += strlen(*leftover);
 	return 1;
 }
@@ -78,9 +77,13 @@ static void take_key(const s_p_hashtbl_t *table, enum site_key key)
 	char *text = NULL;
 
 	if (s_p_get_string(&text, site_key_name(key), table) &&
-	    !site_set(&site, key, text))
+	    !site_set(&site, key, text)) {
+		char *quote = site_quote(text);
+
 		error("wireup: ignoring %s=%s in mpi.conf: it takes %s",
-		      site_key_name(key), text, site_key_forms(key));
+		      site_key_name(key), quote, site_key_forms(key));
+		free(quote);
+	}
 	xfree(text);
 }
 
