@@ -87,6 +87,12 @@ teardown() {
 	run sandbox --conf nonsense true
 	assert_status 125
 	assert_contains 'takes a line such as Key=Value'
+	run sandbox --ip 5 true
+	assert_status 125
+	assert_contains '--ip takes 4, 6 or both'
+	run sandbox --file ../passwd:x true
+	assert_status 125
+	assert_contains '--file takes a name and a line'
 	run sandbox --frobnicate true
 	assert_status 125
 	assert_contains "unknown option '--frobnicate'"
