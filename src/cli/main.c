@@ -1,3 +1,8 @@
+/*
+ * The wireup command. Each subcommand is a program of its own, so that none
+ * needs another's libraries: the doctor must run without libslurm and libpmix.
+ */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,24 +10,25 @@
 
 #include "cli/command.h"
 
-/* It needs libslurm, which ranks that run `wireup ping` should not load. */
-static int status_main(int argc, char **argv)
-{
-	argv[-1] = INSPECTOR_PATH;
-	execv(INSPECTOR_PATH, argv - 1);
-	perror("wireup: cannot run " INSPECTOR_PATH);
-	return EXIT_FAILURE;
-}
-
 static const struct command {
-	const char *name;
-	int (*run)(int argc, char **argv);
-	const char *summary;
+	const char *name, *program, *summary;
 } commands[] = {
-	{ "ping", ping_main, "check the fabric between the ranks of a step" },
-	{ "status", status_main, "show whom a running step waits for" },
+	{ "doctor", PROGRAM_FOLDER "/wireup-doctor",
+	  "check a site or a program, and say how to mend it" },
+	{ "ping", PROGRAM_FOLDER "/wireup-ping",
+	  "check the fabric between the ranks of a step" },
+	{ "status", PROGRAM_FOLDER "/wireup-inspect",
+	  "show whom a running step waits for" },
 	{ NULL, NULL, NULL },
 };
+
+static int run(const struct command *command, char **argv)
+{
+	execv(command->program, argv);
+	fprintf(stderr, "wireup: cannot run %s: %s\n", command->program,
+		strerror(errno));
+	return EXIT_FAILURE;
+}
 
 static void print_usage(FILE *stream)
 {
@@ -35,6 +41,7 @@ static void print_usage(FILE *stream)
 		fprintf(stream, "  %-8s %s\n", command->name, command->summary);
 	fputs("\n"
 	      "Examples:\n"
+	      "  wireup doctor\n"
 	      "  srun --mpi=wireup -N4 wireup ping\n"
 	      "  wireup status --ranks 1234.0\n"
 	      "  wireup ping --help\n",
@@ -57,7 +64,7 @@ int main(int argc, char **argv)
 	}
 	for (const struct command *command = commands; command->name; command++)
 		if (!strcmp(argv[1], command->name))
-			return command->run(argc - 1, argv + 1);
+			return run(command, argv);
 	fprintf(stderr, "wireup: unknown %s \"%s\"; see wireup --help\n",
 		argv[1][0] == '-' ? "option" : "command", argv[1]);
 	return EXIT_USAGE;

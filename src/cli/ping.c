@@ -126,10 +126,13 @@ static void finish(struct ping *ping, bool in_step)
 	free(ping->sides);
 }
 
-int ping_main(int argc, char **argv)
+/* wireup runs it, with its own arguments: the first is "ping". */
+int main(int argc, char **argv)
 {
 	struct ping ping = { 0 };
-	int status = ping_parse_options(&ping.options, argc, argv);
+	int status = argc < 2 ? EXIT_USAGE
+			      : ping_parse_options(&ping.options, argc - 1,
+						   argv + 1);
 
 	if (status >= 0)
 		return status;

@@ -34,7 +34,7 @@ subcommands() {
 	for page in "${pages[@]}"; do
 		run --separate-stderr render --local-file "$page"
 		assert_success
-		assert_equal "$stderr" ''
+		assert_equal "${stderr?}" ''
 		assert_matches '^(NAME|DESCRIPTION|SEE ALSO)$' 3
 		sed '/^\.EX/,/^\.EE/d' "$page" >prose.1
 		run render --local-file prose.1
