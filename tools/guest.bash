@@ -8,20 +8,24 @@ readonly guest_test_files=(cgroups cgroups-linuxproc limits sandbox-v2)
 # Sets $guest_kit. The packages are only unpacked: installing a kernel would
 # change how this machine boots.
 fetch_guest_kit() {
-	local kernel work
+	local kernel parts work
 	[[ $(debian_mirror) ]] || as_root apt-get -qq update
 	kernel=$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image-/ { print $2; exit }')
 	[[ $kernel ]] || die "apt knows no linux-image-amd64: the guest needs Debian on x86-64"
 	guest_kit=$cache/guest/$kernel work=$cache/guest/partial
 	[[ ! -d $guest_kit ]] || return 0
 	say "unpacking $kernel into $guest_kit"
+	# After Debian 13, the kernel's files are in packages that it depends on.
+	mapfile -t parts < <(apt-cache depends "$kernel" | awk '/Depends: linux-(base|binary|modules)-/ { print $2 }')
 	rm -rf "$work"
 	mkdir -p "$work/kit"
 	logged guest-download env --chdir="$work" apt-get -o APT::Sandbox::User="$(id -un)" \
-		download "$kernel" busybox-static
+		download "$kernel" "${parts[@]}" busybox-static
 	find "$work" -maxdepth 1 -name '*.deb' -exec dpkg-deb --extract {} "$work/kit" \;
 	[[ -d $work/kit/lib ]] || ln -s usr/lib "$work/kit/lib"
 	depmod --basedir "$work/kit" "$(ls "$work/kit/lib/modules")"
+	find "$work/kit" -type f -name 'vmlinuz*' -exec mv {} "$work/vmlinuz" \;
+	mv "$work/vmlinuz" "$work/kit"
 	mv "$work/kit" "$guest_kit"
 	rm -rf "$work"
 }
@@ -70,7 +74,7 @@ boot_guest() {
 		qemu-system-x86_64 -nodefaults -no-user-config -display none -nic none -no-reboot \
 		-machine q35,accel=$accelerators -cpu max,la57=off,erms=off -smp 4,sockets=2,cores=2,threads=1 -m 4G "${numa[@]}" \
 		-virtfs local,path=/,mount_tag=machine,security_model=none,readonly=on,multidevs=remap \
-		-kernel "$guest_kit"/boot/vmlinuz-* -initrd "$1/initrd" \
+		-kernel "$guest_kit/vmlinuz" -initrd "$1/initrd" \
 		-append 'console=ttyS0 quiet panic=-1 cgroup_no_v1=all mitigations=off norandmaps init_on_alloc=0' \
 		-serial "file:$1/console" -serial stdio -serial "file:$1/status" </dev/null 2>"$1/qemu"
 }
