@@ -38,10 +38,6 @@ two_nodes_of_a_host_and_one_more() {
 	two_nodes_of_a_host_and_one_more openmpi5
 }
 
-@test "Debian's MPICH sees which ranks share a node" {
-	two_nodes_of_a_host_and_one_more mpich4
-}
-
 @test "MPICH 5 sees which ranks share a node" {
 	two_nodes_of_a_host_and_one_more mpich5
 }

@@ -30,7 +30,7 @@ teardown() {
 @test "Open MPI runs, with its shared memory where it wants it" {
 	run srun --mpi=wireup env
 	refute_contains vader_backing
-	OMPI_MCA_btl_tcp_if_exclude=lo,docker0 assert_mpi_world openmpi4 'n1 n2 n3' -N3
+	assert_mpi_world openmpi4 'n1 n2 n3' -N3
 }
 
 @test "MPICH runs" {

@@ -95,6 +95,16 @@ scratch_parent() {
 	assert_matches ':700[0-9]$' 2
 }
 
+@test "root dials no announced port outside its own range" {
+	configure WireupNodePorts=7000-7009 WireupRelay=no
+	printf '%s\n' WireupNodePorts=7100-7109 WireupRelay=no WireupLinger=7 >"${SLURM_CONF%/*}/mpi.conf"
+	on_host n2 pkill -HUP --pidfile "$WIREUP_SANDBOX/hosts/n2/slurmd.pid"
+	eventually 30 has_linger n2 7
+	play -N2 -- pmi2 init rounds=1 finalize
+	assert_status 1
+	assert_message 'n[12] cannot connect to n[12] \(its port is outside this node.s range\)'
+}
+
 @test "WIREUP_TIMEOUT sets how long a node may be silent" {
 	configure
 	WIREUP_TIMEOUT=1 play_aside step -N2 -- pmi2 init rounds=1 0:touch=running await=go rounds=1 finalize

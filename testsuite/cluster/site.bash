@@ -3,22 +3,24 @@
 
 load wireup
 
+# Open MPI would try every network, or in some packages only loopback.
+export OMPI_MCA_btl_tcp_if_include=eth0
+
 # configure LINE...: makes these mpi.conf, and waits until the nodes follow it.
 # A last line, which differs each time, shows when they do.
 configure() {
-	local mark=$((10000 + RANDOM))
+	local node mark=$((10000 + RANDOM))
 	printf '%s\n' "$@" "WireupLinger=$mark" >"${SLURM_CONF%/*}/mpi.conf"
 	# Since 23.11 a new slurmd takes over, under another name.
 	IGNORE_LEFTOVERS=" slurmd -D -N "
 	scontrol reconfigure
-	eventually 30 all_nodes_have_linger "$mark"
+	for node in $(sinfo --noheader --Node --format %N); do
+		eventually 30 has_linger "$node" "$mark" || return
+	done
 }
 
-all_nodes_have_linger() {
-	local node
-	for node in $(sinfo --noheader --Node --format %N); do
-		[[ $(WIREUP_LINGER=86400 srun --mpi=wireup -w "$node" true 2>&1) == *"=$1 "* ]] || return
-	done
+has_linger() {
+	[[ $(WIREUP_LINGER=86400 srun --mpi=wireup -w "$1" true 2>&1) == *"=$2 "* ]]
 }
 
 # add_ib0 HOST...: joins them in a second network, where nK is 10.88.0.K and
