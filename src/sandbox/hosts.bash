@@ -18,6 +18,8 @@ in_cgroups() {
 set_up_host() {
 	local name=${hosts[$1]}
 	mount -t proc proc /proc
+	# Slurm 24.11 takes the first cgroup mount that it finds, even a covered one.
+	[[ $cgroups != v2 ]] || umount --lazy /sys/fs/cgroup
 	mount -t sysfs sysfs /sys
 	[[ $cgroups == none ]] || "mount_cgroups_$cgroups"
 	echo "$name" >/proc/sys/kernel/hostname
