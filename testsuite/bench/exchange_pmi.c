@@ -1,9 +1,9 @@
 /*
- * The exchange over PMI-1's wire, and over PMI-2 with Slurm's libpmi2. Both
- * carry text, so values go as hex, as MPICH's do.
+ * The exchange over the wires of PMI-1 and PMI-2, since no library talks to all
+ * launchers: Slurm's libpmi2 rejects MPICH 5's Hydra. Both carry text, so
+ * values go as hex, as MPICH's do.
  */
 #include <err.h>
-#include <slurm/pmi2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,21 +12,19 @@
 
 #include "exchange.h"
 
-static int self = -1, fd;
+#define MAX_VALUE 1024
+/* A PMI-2 message starts with its length, in this many characters. */
+#define HEADER 6
+
+static int self, fd;
+static bool is_pmi2;
 static char job[256];
-
-static const char *key_of(unsigned rank, unsigned round)
-{
-	static char key[PMI2_MAX_KEYLEN];
-
-	snprintf(key, sizeof(key), "bench-%u-%u", rank, round);
-	return key;
-}
+static char message[2 * MAX_VALUE];
 
 static const char *as_hex(const uint8_t *bytes, size_t size)
 {
 	static const char digits[] = "0123456789abcdef";
-	static char text[PMI2_MAX_VALLEN];
+	static char text[MAX_VALUE];
 
 	if (2 * size >= sizeof(text))
 		errx(2, "%zu bytes do not fit in a value of PMI", size);
@@ -47,115 +45,135 @@ static int number_in(const char *variable)
 	return (int)strtol(text, NULL, 10);
 }
 
-/* Sends a PMI-1 request, and returns the field that starts so in the reply. */
-__attribute__((format(printf, 2, 3))) static const char *
-ask(const char *start, const char *format, ...)
+static bool is_whole(long size)
 {
-	static char line[2 * PMI2_MAX_VALLEN];
-	char *field;
-	ssize_t size;
-	va_list values;
+	if (is_pmi2)
+		return size >= HEADER + strtol(message, NULL, 10);
+	return message[size - 1] == '\n';
+}
 
-	va_start(values, format);
-	size = vsnprintf(line, sizeof(line), format, values);
-	va_end(values);
-	if (write(fd, line, size) != size)
-		err(1, "rank %d: cannot write to PMI_FD", self);
-	for (size = 0; !size || line[size - 1] != '\n';) {
-		ssize_t more = read(fd, line + size, sizeof(line) - size);
+static void read_reply(void)
+{
+	long size = 0;
+
+	do {
+		long more =
+			read(fd, message + size, sizeof(message) - size - 1);
 
 		if (more <= 0)
 			errx(1, "rank %d: the launcher hung up", self);
 		size += more;
-	}
-	line[size - 1] = '\0';
-	field = strstr(line, start);
-	if (!field || (strstr(line, " rc=") && !strstr(line, " rc=0")))
-		errx(1, "rank %d: the launcher said: %s", self, line);
+		message[size] = '\0';
+	} while (!is_whole(size));
+}
+
+/* Sends a request, and returns the rest of the reply's field that starts so. */
+__attribute__((format(printf, 2, 3))) static const char *
+ask(const char *start, const char *format, ...)
+{
+	int header = is_pmi2 ? HEADER : 0, size;
+	char *field, digits[16];
+	va_list values;
+
+	va_start(values, format);
+	size = vsnprintf(message + header, sizeof(message) - header, format,
+			 values);
+	va_end(values);
+	snprintf(digits, sizeof(digits), "%-*d", HEADER, size);
+	memcpy(message, digits, header);
+	if (write(fd, message, header + size) != header + size)
+		err(1, "rank %d: cannot write to PMI_FD", self);
+
+	read_reply();
+	field = strstr(message, start);
+	if (!field || (strstr(message, "rc=") && !strstr(message, "rc=0")))
+		errx(1, "rank %d: the launcher said: %s", self, message);
 	field += strlen(start);
-	field[strcspn(field, " ")] = '\0';
+	field[strcspn(field, " ;\n")] = '\0';
 	return field;
+}
+
+static void greet(int version, int subversion)
+{
+	fd = number_in("PMI_FD");
+	self = number_in("PMI_RANK");
+	ask("response_to_init", "cmd=init pmi_version=%d pmi_subversion=%d\n",
+	    version, subversion);
+	is_pmi2 = version == 2;
 }
 
 static void pmi1_init(unsigned *rank, unsigned *size)
 {
-	fd = number_in("PMI_FD");
-	self = number_in("PMI_RANK");
+	greet(1, 1);
 	*rank = self;
 	*size = number_in("PMI_SIZE");
-	ask("cmd=response_to_init",
-	    "cmd=init pmi_version=1 pmi_subversion=1\n");
 	snprintf(job, sizeof(job), "%s",
 		 ask(" kvsname=", "cmd=get_my_kvsname\n"));
 }
 
 static void pmi1_put(unsigned round, const uint8_t *bytes, size_t size)
 {
-	ask("cmd=put_result", "cmd=put kvsname=%s key=%s value=%s\n", job,
-	    key_of(self, round), as_hex(bytes, size));
+	ask("put_result", "cmd=put kvsname=%s key=bench-%d-%u value=%s\n", job,
+	    self, round, as_hex(bytes, size));
 }
 
 static void pmi1_fence(bool collect)
 {
-	ask("cmd=barrier_out", "cmd=barrier_in\n");
+	ask("barrier_out", "cmd=barrier_in\n");
 }
 
 static bool pmi1_has(unsigned rank, unsigned round, const uint8_t *bytes,
 		     size_t size)
 {
-	const char *value = ask(" value=", "cmd=get kvsname=%s key=%s\n", job,
-				key_of(rank, round));
+	const char *value =
+		ask(" value=", "cmd=get kvsname=%s key=bench-%u-%u\n", job,
+		    rank, round);
 
 	return !strcmp(value, as_hex(bytes, size));
 }
 
 static void pmi1_finalize(void)
 {
-	ask("cmd=finalize_ack", "cmd=finalize\n");
-}
-
-static void check(int status, const char *call)
-{
-	if (status != PMI2_SUCCESS)
-		errx(1, "rank %d: %s: error %d", self, call, status);
+	ask("finalize_ack", "cmd=finalize\n");
 }
 
 static void pmi2_init(unsigned *rank, unsigned *size)
 {
-	int spawned, ranks, appnum;
+	const char *id = getenv("PMI_JOBID"), *ranks;
 
-	check(PMI2_Init(&spawned, &ranks, &self, &appnum), "PMI2_Init");
-	check(PMI2_Job_GetId(job, sizeof(job)), "PMI2_Job_GetId");
+	greet(2, 0);
+	ranks = ask(
+		";size=", "cmd=fullinit;pmijobid=%s;pmirank=%d;threaded=FALSE;",
+		id ? id : "0", self);
 	*rank = self;
-	*size = ranks;
+	*size = strtoul(ranks, NULL, 10);
+	snprintf(job, sizeof(job), "%s", ask(";jobid=", "cmd=job-getid;"));
 }
 
 static void pmi2_put(unsigned round, const uint8_t *bytes, size_t size)
 {
-	check(PMI2_KVS_Put(key_of(self, round), as_hex(bytes, size)),
-	      "PMI2_KVS_Put");
+	ask("kvs-put-response", "cmd=kvs-put;key=bench-%d-%u;value=%s;", self,
+	    round, as_hex(bytes, size));
 }
 
 static void pmi2_fence(bool collect)
 {
-	check(PMI2_KVS_Fence(), "PMI2_KVS_Fence");
+	ask("kvs-fence-response", "cmd=kvs-fence;");
 }
 
 static bool pmi2_has(unsigned rank, unsigned round, const uint8_t *bytes,
 		     size_t size)
 {
-	char value[PMI2_MAX_VALLEN];
-	int length;
+	const char *value =
+		ask(";value=", "cmd=kvs-get;jobid=%s;srcid=%u;key=bench-%u-%u;",
+		    job, rank, rank, round);
 
-	check(PMI2_KVS_Get(job, (int)rank, key_of(rank, round), value,
-			   sizeof(value), &length),
-	      "PMI2_KVS_Get");
 	return !strcmp(value, as_hex(bytes, size));
 }
 
 static void pmi2_finalize(void)
 {
-	check(PMI2_Finalize(), "PMI2_Finalize");
+	ask("finalize-response", "cmd=finalize;");
 }
 
 const struct protocol protocols[] = {

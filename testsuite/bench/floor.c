@@ -7,12 +7,14 @@
 #include <pmix.h>
 #include <pmix_server.h>
 #include <pthread.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -151,6 +153,9 @@ static int serve(unsigned node, char **command)
 	char folder[] = "/tmp/floor.XXXXXX";
 	int status;
 
+	/* The kernel schedules each node's session as a group, too. */
+	setsid();
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (!mkdtemp(folder))
 		err(1, "mkdtemp");
 	start_server(node, folder);

@@ -4,6 +4,8 @@
 
 # shellcheck disable=SC2034 # for "run"
 readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,known
+# With fewer nodes than this, pmix's tree fence waits for no other node.
+readonly tree_width=8
 
 declare -rA variable_of=(
 	[tree]=SLURM_PMIX_FENCE=tree
@@ -12,34 +14,52 @@ declare -rA variable_of=(
 	[indirect]=SLURM_PMIX_DIRECT_CONN=false
 	[samearch]=SLURM_PMIX_SAMEARCH=true
 	[hash]=PMIX_MCA_gds=hash
+	[ds12]='PMIX_MCA_gds=ds12,hash'
 	[nozip]=PMIX_MCA_pcompress_base_limit=4000000000
 	[nodup]=SLURM_PMI_KVS_NO_DUP_KEYS=1
-	[narrow]=SLURM_PMI2_TREE_WIDTH=8
+	[wide]=SLURM_PMI2_TREE_WIDTH=128
 	[direct]=OMPI_MCA_routed=direct
 	[binomial]=OMPI_MCA_routed=binomial
 	[radix8]=PRTE_MCA_rml_base_radix=8
 )
 
-# What --settings all tries. Hydra's "5" is MPICH 5's rather than MPICH 4's, and
-# the floor's "one" has one server for all ranks.
+# What --settings all tries. Hydra's "5" is MPICH 5's rather than MPICH 4's,
+# "own" gives the ranks Open MPI 5's libpmix, and "one" is one server for all.
 declare -rA all_settings_of=(
-	[pmix]=$(echo pmix{,+tree,+ring}{,+hash}+nozip pmix{,+ring} pmix+ring+hash+nozip+{early,indirect,samearch})
-	[pmi2]=$(echo pmi2{,+nodup,+narrow})
+	[pmix]=$(echo pmix+{tree,ring}{,+nozip} pmix+tree+{hash,ds12,early,indirect,samearch})
+	[pmi2]=$(echo pmi2{,+nodup,+wide})
 	[hydra]=$(echo hydra{,+5})
-	[mpirun4]=$(echo mpirun4{,+nozip} mpirun4+hash+nozip{,+direct,+binomial})
-	[mpirun5]=$(echo mpirun5{,+nozip} mpirun5+hash+nozip{,+radix8})
-	[floor]=$(echo floor{,+one}{,+hash}+nozip)
+	[mpirun4]=$(echo mpirun4{,+nozip,+hash,+ds12,+direct,+binomial})
+	[mpirun5]=$(echo mpirun5 mpirun5+own{,+nozip,+hash,+radix8})
+	[floor]=$(echo floor{,+one}{,+hash})
 )
 
-# best_settings LAUNCHER JOB: those that won with --settings all.
+# best_settings LAUNCHER JOB: those that won with --settings all; two where
+# that depends on the shape.
 best_settings() {
-	echo "$1"
+	local fence=tree
+	((${#counts[@]} == 1 || ${#counts[@]} >= tree_width)) || fence=ring
+	case $1:$2 in
+	pmix:true) echo pmix ;;
+	pmix:*round*) echo pmix+{$fence,ring}+nozip ;;
+	pmix:*job) echo pmix+$fence{,+hash} ;;
+	pmix:*openmpi4) echo pmix+$fence ;;
+	pmix:*) echo pmix+$fence+hash ;;
+	pmi2:*) echo pmi2+wide ;;
+	hydra:*) echo hydra+5 ;;
+	mpirun4:*round*) echo mpirun4+direct+nozip ;;
+	mpirun4:*) echo mpirun4+direct+hash ;;
+	mpirun5:*) echo mpirun5+own+nozip ;;
+	floor:*barrier*) echo floor+hash ;;
+	floor:*job) echo floor{,+hash} ;;
+	*) echo "$1" ;;
+	esac
 }
 
 # settings_for LAUNCHER JOB
 settings_for() {
 	if [[ $1 == floor && $2 =~ near|all ]]; then
-		echo floor+one{,+hash}+nozip
+		echo floor+one
 	elif [[ $settings == all ]]; then
 		echo "${all_settings_of[$1]-$1}"
 	elif [[ $settings == best ]]; then
@@ -103,6 +123,7 @@ make_command() {
 	add_settings "$1"
 	[[ $2 != mpi ]] || mapfile -t -O ${#command[@]} command < <(mpi_environment "$3")
 	add_launcher "$1"
+	[[ $1 != *+own* ]] || command+=(env LD_LIBRARY_PATH="$(mpi_prefix openmpi5)/lib")
 	case $2 in
 	true) command+=(/bin/true) ;;
 	mpi) command+=("$programs/first_barrier.$3") ;;

@@ -14,7 +14,6 @@ bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 %C%_exchange_pmix_LDADD = $(PMIX_LIBS)
 
 %C%_exchange_pmi_SOURCES = %D%/exchange_pmi.c $(bench_exchange)
-%C%_exchange_pmi_LDADD = -lpmi2
 
 %C%_floor_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_floor_LDADD = $(PMIX_LIBS)
