@@ -42,7 +42,7 @@ links_between() {
 	run sockets n6 --listening 'not src 127.0.0.1'
 	assert_matches ':610[0-9][0-9] ' 1
 	assert_equal "$(links_between n6 n1) $(links_between n6 n7)" '1 0'
-	assert_equal "$(links_between n19 n2) $(links_between n19 n1)" '1 0'
+	assert_equal "$(($(links_between n19 n2) + $(links_between n19 n3))) $(links_between n19 n1)" '1 0'
 	touch fetch
 	eventually 10 test -e fetched
 	assert_equal "$(links_between n6 n7)" 1

@@ -6,7 +6,6 @@
 
 #include "common/insight.h"
 #include "common/loopback.h"
-#include "common/tree.h"
 #include "glue/worker.h"
 #include "net/mesh.h"
 #include "node/inquiry.h"
@@ -17,8 +16,10 @@
 enum {
 	/* What waits in slurmstepd, whatever the server or a peer sends. */
 	TO_SERVER_LIMIT = 8 * WINDOW_SIZE,
-	/* Half is more than a tree's worth: silent nodes hold up no report. */
-	TO_MESH_LIMIT = 2 * (TREE_WIDTH + 2) * WINDOW_SIZE,
+	/* Those that one exchange sends to, in the ring of 65,536 nodes. */
+	FAN_OUT_MAX = 16,
+	/* Half is more than those take: silent nodes hold up no report. */
+	TO_MESH_LIMIT = 2 * (FAN_OUT_MAX + 2) * WINDOW_SIZE,
 	LEAVE_PATIENCE_MS = 2000,
 	SETTLE_PATIENCE_MS = 2000,
 	BLAME_WAIT_MS = 10000,
