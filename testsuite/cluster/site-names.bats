@@ -23,8 +23,7 @@ setup_file() {
 # Libraries name their shared memory after the host, or the node.
 two_nodes_of_a_host_and_one_more() {
 	use_mpi "$1"
-	# By its routes, Open MPI 5 may not think that eth0 leads to its own host.
-	OMPI_MCA_reachable=weighted run srun --mpi=wireup -w a1,b1,b2 --ntasks-per-node=2 "$MPI_PROGRAMS/world"
+	run srun --mpi=wireup -w a1,b1,b2 --ntasks-per-node=2 "$MPI_PROGRAMS/world"
 	assert_success
 	assert_lines 'rank='{0,1}' size=6 appnum=0 host=n1 local=0,1 sum=15' \
 		'rank='{2,3}' size=6 appnum=0 host=n1 local=2,3 sum=15' \
@@ -32,6 +31,8 @@ two_nodes_of_a_host_and_one_more() {
 }
 
 @test "Debian's Open MPI sees which ranks share a node" {
+	! pkg-config --atleast-version 6 ompi-c ||
+		skip "Open MPI 6 makes no TCP connection to another node of its own host"
 	two_nodes_of_a_host_and_one_more openmpi4
 }
 
