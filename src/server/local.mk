@@ -21,6 +21,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/pmix/archive.c %D%/pmix/archive.h \
 	%D%/pmix/front.c %D%/pmix/front.h \
 	%D%/pmix/gate.c %D%/pmix/gate.h \
+	%D%/pmix/identity.c %D%/pmix/identity.h \
 	%D%/pmix/locality.c %D%/pmix/locality.h \
 	%D%/pmix/namespace.c %D%/pmix/namespace.h \
 	%D%/pmix/refusal.c %D%/pmix/refusal.h \

@@ -1,7 +1,19 @@
 /* The first bytes on the server's PMIx port. */
 #include "../unit/sample_greeting.h"
+#include "server/pmix/identity.h"
 #include "server/pmix/release.h"
 #include "target.h"
+
+static void restate(struct reader input)
+{
+	struct blob *body;
+
+	if (!take_bytes(&input, sizeof(struct libpmix_header)) || !input.size)
+		return;
+	body = blob_from(input.data, input.size);
+	identity_restate(body->data, body->size, (struct identity){ 7, 7 });
+	blob_drop(body);
+}
 
 static void run(struct reader input)
 {
@@ -13,6 +25,8 @@ static void run(struct reader input)
 	if (result != GREETING_FOREIGN)
 		assert(size <= GREETING_MAX &&
 		       (size > input.size) == (result == GREETING_PARTIAL));
+	if (result == GREETING_WHOLE)
+		restate(input);
 }
 
 static void make_seeds(void)

@@ -54,6 +54,7 @@ endif
 	%D%/sample_greeting.c %D%/sample_greeting.h src/server/pmix/release.c
 %C%_pmix_greeting_SOURCES += %D%/pmix_request.c \
 	%D%/sample_request.c %D%/sample_request.h
+%C%_pmix_greeting_SOURCES += %D%/pmix_identity.c src/server/pmix/identity.c
 %C%_pmix_greeting_CPPFLAGS = $(unit_cppflags) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 %C%_pmix_greeting_CFLAGS = $(%C%_core_CFLAGS)
 %C%_pmix_greeting_LDADD = $(%C%_core_LDADD) $(PMIX_LIBS)

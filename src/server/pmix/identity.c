@@ -1,0 +1,58 @@
+/* It defines recv(), which a fortified libc header would do too. */
+#undef _FORTIFY_SOURCE
+
+#include "server/pmix/identity.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/pmix/release.h"
+
+static void skip_introduction(struct reader *reader)
+{
+	take_bytes(reader, 1); /* kind of peer */
+	take_string(reader);   /* namespace */
+	take_u32(reader);      /* rank */
+	take_string(reader);   /* libpmix's release */
+	take_string(reader);   /* packing module */
+	take_bytes(reader, 1); /* buffer type */
+	take_string(reader);   /* store modules */
+}
+
+/*
+ * Newer clients end the greeting with their pid and their ids once more. That
+ * part is optional, so it goes. The header has been read and the size must
+ * stay, so the credential grows by as much: libpmix reads only its start.
+ */
+void identity_restate(uint8_t *body, size_t size, struct identity identity)
+{
+	struct reader reader = reader_of(body, size);
+	bool native = !strcmp(take_string(&reader), "native");
+	uint32_t length = take_u32(&reader);
+	uint8_t *credential = body + size - reader.size;
+	size_t rest;
+
+	take_bytes(&reader, length);
+	rest = reader.size;
+	skip_introduction(&reader);
+	if (reader.failed || !native || length < sizeof(identity))
+		return;
+	memmove(credential + length + reader.size, credential + length,
+		rest - reader.size);
+	memcpy(credential, &identity, sizeof(identity));
+	length = htonl(length + reader.size);
+	memcpy(credential - sizeof(length), &length, sizeof(length));
+}
+
+/* Only libpmix waits for all: for a greeting's header, and for its body. */
+OVERRIDES_LIBC ssize_t recv(int fd, void *buf, size_t n, int flags)
+{
+	ssize_t size = recvfrom(fd, buf, n, flags, NULL, NULL);
+
+	if (size > 0 && flags == MSG_WAITALL)
+		identity_restate(buf, size,
+				 (struct identity){ getuid(), getgid() });
+	return size;
+}
