@@ -38,6 +38,8 @@ requirements() {
 		test libmpich-dev -
 		test bats bats
 		test bubblewrap bwrap
+		test crun crun
+		test hwloc-nox hwloc-calc
 		test jq jq
 		test man-db man
 		test nftables nft
@@ -159,5 +161,6 @@ set_up() {
 		install_packages "$@"
 		find_slurm_source
 		[[ " $* " != *" test "* ]] || install_conda_mpis
+		[[ " $* " != *" test "* ]] || conda_install "$cache/apptainer" apptainer
 	} 9<"$cache"
 }

@@ -38,6 +38,8 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_string(blob, job->multi_prog);
 	put_array(blob, job->component_starts, job->component_count);
 	put_array(blob, job->pids, job->task_count);
+	for (uint32_t task = 0; task < job->task_count; task++)
+		rankset_encode(&job->cpus[task], blob);
 }
 
 const char *job_decode(struct reader bytes, struct job *job)
@@ -58,6 +60,9 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->multi_prog = take_string(&bytes);
 	job->component_starts = take_array(&bytes, &job->component_count);
 	job->pids = take_array(&bytes, &job->task_count);
+	job->cpus = must_calloc(job->task_count, sizeof(*job->cpus));
+	for (uint32_t task = 0; task < job->task_count; task++)
+		job->cpus[task] = rankset_decode(&bytes, CPUS_MAX);
 	layout_decode(&bytes, &job->layout);
 	if (bytes.failed || job->node >= job->layout.node_count ||
 	    job->task_count != job->layout.nodes[job->node].rank_count)
@@ -69,5 +74,8 @@ void job_clear(struct job *job)
 {
 	free(job->component_starts);
 	free(job->pids);
+	for (uint32_t task = 0; task < job->task_count; task++)
+		rankset_clear(&job->cpus[task]);
+	free(job->cpus);
 	layout_clear(&job->layout);
 }

@@ -3,6 +3,7 @@
 #define WIREUP_JOB_H
 
 #include "common/layout.h"
+#include "common/rankset.h"
 
 /* The server is run as: wireup-server UID GID [GROUP...], with these open. */
 enum {
@@ -16,6 +17,11 @@ enum {
 	 * stay free for libpmix, whose select() cannot watch high ones.
 	 */
 	SERVER_FD_FIRST_CHANNEL = 32,
+};
+
+enum {
+	/* The most that Linux can be built for. */
+	CPUS_MAX = 8192
 };
 
 /*
@@ -48,6 +54,8 @@ struct job {
 	/* By local task; 0 for one that ended before it had a channel. */
 	uint32_t task_count;
 	uint32_t *pids;
+	/* By local task: those that Slurm bound it to. Empty if unknown. */
+	struct rankset *cpus;
 	struct layout layout;
 };
 

@@ -14,6 +14,8 @@ server_core_sources = \
 pkglibexec_PROGRAMS += wireup-server
 wireup_server_SOURCES = $(server_core_sources) \
 	%D%/confine.c %D%/confine.h \
+	%D%/descendants.c %D%/descendants.h \
+	%D%/isolation.c %D%/isolation.h \
 	%D%/main.c \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/pmi/channels.c %D%/pmi/channels.h \

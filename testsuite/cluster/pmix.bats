@@ -9,7 +9,7 @@ load wireup
 	assert_success
 	local job
 	job=$(sed -n 's/^3: job pmix.jobid=\([0-9]*\).0$/\1/p' <<<"$output")
-	output=$(sed -E "s/^3: //; s|(/tmp/wireup.$job.0)\.[^/]*/1|\1|; s/(locstr=)SK.*/\1SK/" <<<"$output")
+	output=$(sed -E "s/^3: //; s|(/tmp/wireup.$job.0)\.[^/]*/1|\1|; s/(locstr=)(SK.*|.null.)/\1SK/" <<<"$output")
 	assert_lines "job pmix.jobid=$job.0" "job pmix.nspace=wireup.$job.0" \
 		"job pmix.srv.nspace=wireup.$job.0.servers" 'job pmix.srv.rank=1' \
 		'job pmix.univ.size=5' 'job pmix.job.size=5' 'job pmix.max.size=5' 'job pmix.job.napps=2' \

@@ -63,11 +63,12 @@ static bool job_decodes_as(uint32_t node, uint32_t task_count)
 	struct sample_job sample = sample_job_placed(uneven, 5, 1);
 	const struct layout *layout = &sample.job.layout;
 	struct blob *encoded = blob_create();
+	struct job job = sample.job;
 	bool decodes;
 
-	sample.job.node = node;
-	sample.job.task_count = task_count;
-	job_encode(&sample.job, encoded);
+	job.node = node;
+	job.task_count = task_count;
+	job_encode(&job, encoded);
 	layout_encode_counts(encoded, layout->node_count, layout->rank_count);
 	for (uint32_t i = 0; i < layout->node_count; i++)
 		layout_encode_node(encoded, &layout->nodes[i]);

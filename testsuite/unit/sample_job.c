@@ -49,6 +49,7 @@ struct sample_job sample_job_placed(const uint32_t *node_of,
 		.command = "a.out -v",
 		.multi_prog = "",
 		.pids = must_calloc(rank_count, sizeof(uint32_t)),
+		.cpus = must_calloc(rank_count, sizeof(struct rankset)),
 	};
 
 	job.task_count = list_ranks(node_of, rank_count, node, job.pids);
@@ -56,6 +57,7 @@ struct sample_job sample_job_placed(const uint32_t *node_of,
 		job.pids[task] += 1000;
 	job_encode(&job, sample.encoded);
 	free(job.pids);
+	free(job.cpus);
 	encode_layout(node_of, rank_count, sample.encoded);
 	if (job_decode(blob_reader(sample.encoded), &sample.job))
 		abort();

@@ -8,6 +8,7 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "server/isolation.h"
 #include "server/pmi/session.h"
 #include "server/pmi/speaker.h"
 
@@ -59,6 +60,18 @@ static void forget_speaker(struct channel *channel)
 	channel->suspects = NULL;
 }
 
+static void note_speaker(struct channel *channel, pid_t pid)
+{
+	const struct pmi_session *session = &channel->session;
+
+	if (!pid)
+		return;
+	channel->speaker.fd = pidfd_open(pid, 0);
+	if (isolation_of_speaker(session->server->job->pids[session->task],
+				 pid))
+		pmi_service_keep_apart(session->service);
+}
+
 /* Before each request is answered. */
 static void search_for_speaker(struct channel *channel)
 {
@@ -68,8 +81,8 @@ static void search_for_speaker(struct channel *channel)
 		forget_speaker(channel);
 		channel->searches = 0;
 	} else if (channel->suspects) {
-		channel->speaker.fd =
-			speaker_among(channel->suspects, channel->replied);
+		note_speaker(channel, speaker_among(channel->suspects,
+						    channel->replied));
 		blob_drop(channel->suspects);
 		channel->suspects = NULL;
 	} else {

@@ -51,7 +51,7 @@ struct pmi_service {
 	struct program *programs;
 	/* By task. */
 	uint32_t *wait_counts;
-	char *mapping;
+	char *mapping, *mapping_apart;
 	size_t mapping_length_max;
 	char *universe_size;
 };
@@ -186,6 +186,8 @@ const char *pmi_job_attribute(struct pmi_service *service, const char *name,
 		return service->universe_size;
 	if (strcmp(name, "PMI_process_mapping"))
 		return NULL;
+	if (service->mapping_apart)
+		return service->mapping_apart;
 	if (service->mapping_length_max != length_max) {
 		free(service->mapping);
 		service->mapping = pmi_process_mapping(
@@ -193,6 +195,16 @@ const char *pmi_job_attribute(struct pmi_service *service, const char *name,
 		service->mapping_length_max = length_max;
 	}
 	return service->mapping;
+}
+
+/* All nodes must agree on it, which several commands would not ensure. */
+void pmi_service_keep_apart(struct pmi_service *service)
+{
+	const struct server *server = service->server;
+
+	if (!service->mapping_apart && server->apps.count == 1)
+		service->mapping_apart = must_format(
+			"(vector,(0,%u,1))", server->job->layout.rank_count);
 }
 
 const char *pmi_put_node_attribute(struct pmi_service *service, uint32_t task,
@@ -524,6 +536,7 @@ void pmi_service_destroy(struct pmi_service *service)
 		destroy_program(service, service->programs);
 	free(service->wait_counts);
 	free(service->mapping);
+	free(service->mapping_apart);
 	free(service->universe_size);
 	free(service);
 }

@@ -36,6 +36,8 @@ struct pmi_caller {
 
 struct pmi_service *pmi_service_create(struct server *server);
 void pmi_service_destroy(struct pmi_service *service);
+/* From now on, the mapping gives each rank a node of its own. */
+void pmi_service_keep_apart(struct pmi_service *service);
 /* Fails waits that are in vain, and frees programs that are over. */
 void pmi_service_review(struct pmi_service *service);
 void pmi_service_list_waits(const struct pmi_service *service,

@@ -13,7 +13,7 @@
 
 /* Before a reply: notes how much each descendant has read. NULL for none. */
 struct blob *speaker_suspects(pid_t task);
-/* At the next request. Returns a pidfd, or -1 unless exactly one fits. */
-int speaker_among(const struct blob *suspects, size_t reply_size);
+/* At the next request. Returns 0 unless exactly one fits. */
+pid_t speaker_among(const struct blob *suspects, size_t reply_size);
 
 #endif

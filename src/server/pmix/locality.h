@@ -5,8 +5,8 @@
 #include "server/pmix/release.h"
 
 struct locality {
-	/* libpmix's form; NULL when it is not known. */
-	char *text;
+	/* libpmix's form, and a list such as "0-3,8". NULL when unbound. */
+	char *text, *cpus;
 	/* Among the ranks that start on the same package. */
 	uint16_t package_rank;
 	hwloc_obj_t package;
@@ -17,7 +17,10 @@ struct locality {
  */
 hwloc_topology_t topology_load(void);
 
-/* By task, from its CPU binding as it is now. libpmix must be running. */
+/*
+ * By task, from the binding with which it was launched, as under mpirun: what a
+ * program makes of that later would race with us. libpmix must be running.
+ */
 struct locality *localities_find(hwloc_topology_t topology,
 				 const struct job *job);
 void localities_free(struct locality *localities, const struct job *job);

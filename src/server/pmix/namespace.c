@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/isolation.h"
 #include "server/pmix/locality.h"
 #include "server/scratch.h"
 
@@ -59,12 +60,29 @@ static void add_list(void *list, const char *key, void *inner)
 }
 
 /* Not as an array, whose keys would be added to the last program's. */
-static void add_session(void *list, const struct job *job, const char *scratch)
+static void add_session(void *list, const struct job *job)
 {
 	add_u32(list, PMIX_SESSION_ID, job->job_id);
 	add_u32(list, PMIX_UNIV_SIZE, job->layout.rank_count);
+}
+
+static void add_folders(void *list, const char *scratch)
+{
 	add(list, PMIX_TMPDIR, scratch, PMIX_STRING);
+	add(list, PMIX_NSDIR, scratch, PMIX_STRING);
 	add_bool(list, PMIX_TDIR_RMCLEAN, true);
+}
+
+static void print_names(struct blob *text, const struct layout *layout)
+{
+	for (uint32_t i = 0; i < layout->node_count; i++)
+		blob_print(text, "%s%s", i ? "," : "", layout->nodes[i].name);
+}
+
+static void print_ranks(struct blob *text, const struct layout_node *node)
+{
+	for (uint32_t task = 0; task < node->rank_count; task++)
+		blob_print(text, "%s%u", task ? "," : "", node->ranks[task]);
 }
 
 /* From these libpmix derives each node's peers and leader, and ranks' hosts. */
@@ -74,16 +92,11 @@ static void add_maps(void *list, const struct layout *layout)
 	struct blob *ranks = blob_create();
 	char *map;
 
+	print_names(names, layout);
 	for (uint32_t i = 0; i < layout->node_count; i++) {
-		const struct layout_node *node = &layout->nodes[i];
-
-		blob_print(names, "%s%s", i ? "," : "", node->name);
-		for (uint32_t task = 0; task < node->rank_count; task++)
-			blob_print(ranks, "%s%u",
-				   task ? ","
-				   : i	? ";"
-					: "",
-				   node->ranks[task]);
+		if (i)
+			blob_print(ranks, ";");
+		print_ranks(ranks, &layout->nodes[i]);
 	}
 	libpmix_check(PMIx_generate_regex(blob_text(names), &map), "map nodes");
 	add_made(list, PMIX_NODE_MAP, map, PMIX_REGEX);
@@ -91,6 +104,32 @@ static void add_maps(void *list, const struct layout *layout)
 	add_made(list, PMIX_PROC_MAP, map, PMIX_REGEX);
 	blob_drop(names);
 	blob_drop(ranks);
+}
+
+/*
+ * Open MPI shares memory with those in PMIX_LOCAL_PEERS, which must be absent
+ * for ranks that are kept apart. libpmix would fill it in from the maps, so
+ * such a step has none, and is given all that they imply.
+ */
+static void add_job_apart(void *list, const struct layout *layout)
+{
+	struct blob *names = blob_create();
+
+	print_names(names, layout);
+	add(list, PMIX_NODE_LIST, blob_text(names), PMIX_STRING);
+	blob_drop(names);
+}
+
+static void add_node_apart(void *keys, const struct layout_node *node, bool own)
+{
+	struct blob *peers = blob_create();
+
+	print_ranks(peers, node);
+	if (!own)
+		add(keys, PMIX_LOCAL_PEERS, blob_text(peers), PMIX_STRING);
+	add_u32(keys, PMIX_LOCAL_SIZE, node->rank_count);
+	add_rank(keys, PMIX_LOCALLDR, node->ranks[0]);
+	blob_drop(peers);
 }
 
 static void add_job(void *list, const struct server *server)
@@ -110,7 +149,6 @@ static void add_job(void *list, const struct server *server)
 	add_u32(list, PMIX_NUM_NODES, job->layout.node_count);
 	add_u32(list, PMIX_JOB_NUM_APPS, server->apps.count);
 	add_rank(list, PMIX_NPROC_OFFSET, 0);
-	add_maps(list, &job->layout);
 }
 
 static void add_app(void *list, const struct server *server, uint32_t number)
@@ -142,7 +180,8 @@ static void add_local_procs(void *keys, const struct server *server)
 	free(procs);
 }
 
-static void add_node(void *list, const struct server *server, uint32_t number)
+static void add_node(void *list, const struct server *server, uint32_t number,
+		     bool apart)
 {
 	const struct layout_node *node = &server->job->layout.nodes[number];
 	void *keys = PMIx_Info_list_start();
@@ -152,12 +191,14 @@ static void add_node(void *list, const struct server *server, uint32_t number)
 	add_u32(keys, PMIX_NODE_SIZE, node->rank_count);
 	if (node == server->own)
 		add_local_procs(keys, server);
+	if (apart)
+		add_node_apart(keys, node, node == server->own);
 	add_list(list, PMIX_NODE_INFO_ARRAY, keys);
 }
 
 static void add_rank_keys(void *list, const struct server *server,
 			  uint32_t rank, const struct locality *localities,
-			  const char *scratch)
+			  const char *scratch, bool apart)
 {
 	const struct layout *layout = &server->job->layout;
 	uint32_t task = layout->place_of[rank];
@@ -170,14 +211,20 @@ static void add_rank_keys(void *list, const struct server *server,
 	add_u32(keys, PMIX_NODEID, layout->node_of[rank]);
 	add_u16(keys, PMIX_LOCAL_RANK, task);
 	add_u16(keys, PMIX_NODE_RANK, task);
+	if (apart)
+		add(keys, PMIX_HOSTNAME,
+		    layout->nodes[layout->node_of[rank]].name, PMIX_STRING);
 	if (layout->node_of[rank] == server->job->node) {
 		add_u32(keys, PMIX_REINCARNATION, 0);
 		add_bool(keys, PMIX_SPAWNED, false);
-		add_made(keys, PMIX_PROCDIR, scratch_of_rank(scratch, rank),
-			 PMIX_STRING);
+		if (scratch)
+			add_made(keys, PMIX_PROCDIR,
+				 scratch_of_rank(scratch, rank), PMIX_STRING);
 		add_u16(keys, PMIX_PACKAGE_RANK, localities[task].package_rank);
-		if (localities[task].text)
-			add(keys, PMIX_LOCALITY_STRING, localities[task].text,
+		add(keys, PMIX_LOCALITY_STRING, localities[task].text,
+		    PMIX_STRING);
+		if (localities[task].cpus)
+			add(keys, PMIX_CPUSET, localities[task].cpus,
 			    PMIX_STRING);
 	}
 	add_list(list, PMIX_PROC_DATA, keys);
@@ -189,17 +236,27 @@ static pmix_data_array_t list_keys(const struct server *server,
 {
 	const struct job *job = server->job;
 	struct locality *localities = localities_find(topology, job);
+	struct isolation isolation = isolation_of_open_mpi(job);
+	bool apart = isolation.from_neighbours;
 	void *list = PMIx_Info_list_start();
 
-	add_session(list, job, scratch);
+	/* Offered no folders, Open MPI 4 makes its own where it can. */
+	if (isolation.from_scratch)
+		scratch = NULL;
+	else
+		add_folders(list, scratch);
+	add_session(list, job);
 	add_job(list, server);
-	add(list, PMIX_NSDIR, scratch, PMIX_STRING);
+	if (apart)
+		add_job_apart(list, &job->layout);
+	else
+		add_maps(list, &job->layout);
 	for (uint32_t app = 0; app < server->apps.count; app++)
 		add_app(list, server, app);
 	for (uint32_t node = 0; node < job->layout.node_count; node++)
-		add_node(list, server, node);
+		add_node(list, server, node, apart);
 	for (uint32_t rank = 0; rank < job->layout.rank_count; rank++)
-		add_rank_keys(list, server, rank, localities, scratch);
+		add_rank_keys(list, server, rank, localities, scratch, apart);
 	localities_free(localities, job);
 	return to_array(list);
 }

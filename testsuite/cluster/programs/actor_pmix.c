@@ -5,6 +5,7 @@
  *	wait		for all of those
  *	remote		later values are for other nodes alone, in less memory
  *	keys		prints the keys that the standard requires of a host
+ *	place		prints those that say where the rank runs
  *	release		prints libpmix's
  *
  * It calls only what libpmix 3 has, so that any release can be preloaded.
@@ -250,6 +251,11 @@ static const char *special(const char *action, const char *argument)
 		problem = problem_of(fence_error);
 	} else if (!strcmp(action, "remote")) {
 		scope = PMIX_REMOTE;
+	} else if (!strcmp(action, "place")) {
+		print_keys("own", self.rank,
+			   (const char *const[]){ PMIX_CPUSET,
+						  PMIX_PACKAGE_RANK,
+						  PMIX_LOCALITY_STRING, NULL });
 	} else if (!strcmp(action, "keys")) {
 		print_required_keys();
 	} else if (!strcmp(action, "release")) {

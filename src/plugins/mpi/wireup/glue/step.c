@@ -10,9 +10,7 @@
 
 enum {
 	/* The layout is srun's word, and each node costs root some memory. */
-	NODES_MAX = 65536,
-	/* The most that Linux can be built for. */
-	CPUS_MAX = 8192,
+	NODES_MAX = 65536
 };
 
 struct slurm_view {
@@ -190,7 +188,8 @@ static void find_components(const struct step *step, struct job *job)
 			job->component_starts[job->component_count++] = rank;
 }
 
-struct blob *step_describe(const struct step *step, uint32_t *pids)
+struct blob *step_describe(const struct step *step, uint32_t *pids,
+			   struct rankset *cpus)
 {
 	const stepd_step_rec_t *record = step->slurm->record;
 	const launch_tasks_request_msg_t *launch = record->msg;
@@ -211,6 +210,7 @@ struct blob *step_describe(const struct step *step, uint32_t *pids)
 		.multi_prog = multi_prog ? launch->argv[1] : "",
 		.task_count = step->task_count,
 		.pids = pids,
+		.cpus = cpus,
 	};
 
 	for (uint32_t i = 0; i < launch->argc && !multi_prog; i++)

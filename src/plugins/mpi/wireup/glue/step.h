@@ -48,7 +48,8 @@ struct step {
 struct step *step_create(const void *slurm_record, char **env);
 void step_destroy(struct step *step);
 /* Encodes the server's job. */
-struct blob *step_describe(const struct step *step, uint32_t *pids);
+struct blob *step_describe(const struct step *step, uint32_t *pids,
+			   struct rankset *cpus);
 
 /* Lasts until the next call. */
 const char *step_node_name(const struct step *step, uint32_t node);

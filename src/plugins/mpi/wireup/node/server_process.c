@@ -137,15 +137,19 @@ struct link *server_process_link(struct server_process *server)
 static int write_job(const struct step *step, const struct tasks *tasks)
 {
 	uint32_t *pids = must_calloc(step->task_count, sizeof(*pids));
+	struct rankset *cpus = must_calloc(step->task_count, sizeof(*cpus));
 	struct blob *job;
 	int fd;
 
-	for (uint32_t task = 0; tasks && task < step->task_count; task++)
+	for (uint32_t task = 0; tasks && task < step->task_count; task++) {
 		pids[task] = tasks_pid(tasks, task);
-	job = step_describe(step, pids);
+		cpus[task] = tasks_cpus(tasks, task);
+	}
+	job = step_describe(step, pids, cpus);
 	fd = blob_to_file(job);
 	blob_drop(job);
 	free(pids);
+	free(cpus);
 	return fd;
 }
 

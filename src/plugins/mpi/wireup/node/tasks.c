@@ -1,6 +1,7 @@
 #include "node/tasks.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -22,6 +23,7 @@ enum {
 struct check_in {
 	uint32_t task;
 	pid_t pid;
+	cpu_set_t cpus[CPUS_MAX / CPU_SETSIZE];
 	char cgroups[CGROUPS_SIZE_MAX];
 };
 
@@ -36,6 +38,7 @@ struct check_in_message {
 struct task {
 	struct tasks *tasks;
 	pid_t pid;
+	struct rankset cpus;
 	struct watch process, channel;
 	struct timer status_retry;
 	bool present, exited;
@@ -175,6 +178,8 @@ bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 	int fds[3] = { pidfd_open(getpid(), 0), channel,
 		       open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC) };
 
+	/* Slurm has bound the task, and its program has yet to change that. */
+	sched_getaffinity(0, sizeof(message.body.cpus), message.body.cpus);
 	read_own_cgroups(&message.body);
 	message.vector.iov_len -=
 		CGROUPS_SIZE_MAX - strlen(message.body.cgroups);
@@ -184,6 +189,21 @@ bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 	memcpy(CMSG_DATA(rights), fds, sizeof(fds));
 	return fds[0] >= 0 && fds[2] >= 0 &&
 	       sendmsg(tasks->desk_door, &message.header, 0) > 0;
+}
+
+static struct rankset list_cpus(const struct check_in *body)
+{
+	size_t size = sizeof(body->cpus);
+	uint32_t count = CPU_COUNT_S(size, body->cpus);
+	uint32_t *cpus = must_calloc(count, sizeof(*cpus));
+	struct rankset set;
+
+	for (uint32_t cpu = 0, found = 0; found < count; cpu++)
+		if (CPU_ISSET_S(cpu, size, body->cpus))
+			cpus[found++] = cpu;
+	set = rankset_of(cpus, count);
+	free(cpus);
+	return set;
 }
 
 /* Only slurmstepd's own code, before exec, can reach the desk. */
@@ -209,6 +229,7 @@ static bool take_check_in(struct tasks *tasks)
 	}
 	task = &tasks->each[message.body.task];
 	task->pid = message.body.pid;
+	task->cpus = list_cpus(&message.body);
 	task->process.fd = fds[0];
 	task->channel.fd = fds[1];
 	if (!task->exited)
@@ -279,6 +300,7 @@ void tasks_destroy(struct tasks *tasks)
 	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++) {
 		loop_cancel(loop, &tasks->each[i].status_retry);
 		loop_close(loop, &tasks->each[i].process);
+		rankset_clear(&tasks->each[i].cpus);
 	}
 	loop_cancel(loop, &tasks->roll_call);
 	loop_close(loop, &tasks->desk);
@@ -327,6 +349,11 @@ pid_t tasks_pid(const struct tasks *tasks, uint32_t task)
 int tasks_channel(const struct tasks *tasks, uint32_t task)
 {
 	return tasks->each[task].channel.fd;
+}
+
+struct rankset tasks_cpus(const struct tasks *tasks, uint32_t task)
+{
+	return tasks->each[task].cpus;
 }
 
 const char *tasks_cgroups(const struct tasks *tasks)

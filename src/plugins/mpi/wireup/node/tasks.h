@@ -37,6 +37,8 @@ int tasks_common_signal(const struct tasks *tasks);
 /* 0 and -1 for a task that has not checked in. */
 pid_t tasks_pid(const struct tasks *tasks, uint32_t task);
 int tasks_channel(const struct tasks *tasks, uint32_t task);
+/* Those that it started on; empty before its check-in. The tasks own it. */
+struct rankset tasks_cpus(const struct tasks *tasks, uint32_t task);
 /* The /proc/PID/cgroup with which a task started; empty if none has. */
 const char *tasks_cgroups(const struct tasks *tasks);
 /* A task's mount namespace, from before any of the user's code ran; or -1. */
