@@ -64,7 +64,7 @@ run_cluster_file() {
 	section=${1#"$top/"}
 	[[ $section != testsuite/slow/* ]] || seconds=$slow_file_seconds
 	# sudo would drop them.
-	mapfile -t settings < <(env | grep '^SOAK_')
+	mapfile -t settings < <(env | grep -E '^(SOAK_|WIREUP_(ENROOT|PYXIS)=)')
 	printf '\n# %s\n' "$section"
 	while IFS= read -r line; do
 		[[ $line =~ ^1\.\.([0-9]+)$ ]] && planned=${BASH_REMATCH[1]} && continue

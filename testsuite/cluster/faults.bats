@@ -70,12 +70,6 @@ assert_no_rank_runs_alone() {
 	assert_no_rank_runs_alone
 }
 
-@test "a step with --container gets no secret, which Slurm would write to a file" {
-	export SLURM_CONTAINER=$PWD
-	assert_plain_step_runs
-	assert_pmi_steps_fail 'srun --container is not supported'
-}
-
 @test "a server that cannot make its folder" {
 	on_host n2 mount -t tmpfs -o ro none /tmp
 	play -N2 -n2 -- pmix init fence say=ran finalize

@@ -31,10 +31,10 @@ load wireup
 	eventually 10 test -e ready
 	local task=(-n1 "$ACTOR" pmi1 init fence)
 	# Without a hub, the nodes cancel the step themselves.
-	run salloc --quiet -N2 --mem=100 env FORGED_JOB="$(job_id)" SLURM_CONTAINER="$PWD" \
+	run salloc --quiet -N2 --mem=100 env FORGED_JOB="$(job_id)" \
 		LD_PRELOAD="$PROGRAMS/.libs/forged_job.so" srun --mpi=wireup "${task[@]}" : "${task[@]}"
 	assert_failure
-	assert_contains 'wireup: srun --container'
+	assert_contains "wireup: srun's host cannot listen"
 	touch go
 	finish step
 	assert_quiet_success

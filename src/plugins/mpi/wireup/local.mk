@@ -20,6 +20,7 @@ mpi_wireup_la_SOURCES = \
 	%D%/mpi_wireup.c \
 	%D%/glue/headers/config.h \
 	%D%/glue/hooks.h %D%/glue/release.h \
+	%D%/glue/container.c %D%/glue/container.h \
 	%D%/glue/hosts.c %D%/glue/hosts.h \
 	%D%/glue/inspector.c %D%/glue/inspector.h \
 	%D%/glue/output.c %D%/glue/output.h \

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "glue/container.h"
 #include "glue/hooks.h"
 #include "glue/hosts.h"
 #include "glue/inspector.h"
@@ -148,12 +149,15 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	};
 	int fd;
 
-	/*
-	 * slurmstepd would write the ticket into the container's config.json.
-	 */
-	errno = TICKET_WITHHELD;
-	if (getenv("SLURM_CONTAINER"))
+	if (ticket_would_leak(launch->step_layout->start_protocol_ver)) {
+		/* Ranks in the container cannot even ask, so say it here. */
+		if (launch->step_layout->task_cnt > 1)
+			tell_user(
+				step, TICKET_WITHHELD_TEXT
+				": an MPI program would run as one-rank jobs. For other programs, pass --mpi=none");
+		errno = TICKET_WITHHELD;
 		return false;
+	}
 	inspector_hold();
 	step->worker = worker_create(on_stop, step);
 	if (!step->worker)
@@ -238,6 +242,7 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const launch_info_t *launch,
 	/* No hook runs for salloc's shell, so nothing would take it out. */
 	if (step->step_id != SLURM_INTERACTIVE_STEP)
 		ticket_put(&step->ticket, env);
+	container_prepare_launch(env);
 	return step;
 }
 

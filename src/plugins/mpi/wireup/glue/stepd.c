@@ -2,6 +2,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
+#include "glue/container.h"
 #include "glue/hooks.h"
 #include "glue/step.h"
 #include "node/channel.h"
@@ -150,6 +151,7 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 	offer_pmi(env, rank, channel.task_end);
 	set_library_defaults(env);
 	guide_libwireup(env);
+	container_prepare_task(step_task_argv(step, task->ltaskid), env);
 	return SLURM_SUCCESS;
 }
 

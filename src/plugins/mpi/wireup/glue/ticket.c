@@ -1,12 +1,28 @@
 #include "glue/ticket.h"
 
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/number.h"
 #include "glue/release.h"
 
 #define VARIABLE "SLURM_WIREUP_TICKET"
+
+enum {
+	PROTOCOL_OF_23_02 = 39 << 8
+};
+
+/*
+ * slurmstepd writes a container's environment to a config.json that the job's
+ * group can read. Since 23.02 each task does so, after the ticket has gone.
+ * Before, it happened ahead of every hook, and so lacked a rank's variables
+ * too.
+ */
+bool ticket_would_leak(uint16_t slurm_protocol)
+{
+	return getenv("SLURM_CONTAINER") && slurm_protocol < PROTOCOL_OF_23_02;
+}
 
 void ticket_put(const struct ticket *ticket, char ***env)
 {

@@ -16,6 +16,9 @@ enum {
 	TICKET_ASYNC = ESRCH,
 };
 
+#define TICKET_WITHHELD_TEXT                                                   \
+	"srun --container needs Slurm 23.02 or later for MPI"
+
 struct ticket {
 	/* 0 when the hub could not start, with the cause as an errno. */
 	uint32_t hub_port;
@@ -24,6 +27,8 @@ struct ticket {
 	uint8_t secret[SECRET_SIZE];
 };
 
+/* In srun. Takes the protocol version of the step's oldest slurmd. */
+bool ticket_would_leak(uint16_t slurm_protocol);
 void ticket_put(const struct ticket *ticket, char ***env);
 /* Removes it from `env`. False when it is missing or malformed. */
 bool ticket_take(struct ticket *ticket, char **env);

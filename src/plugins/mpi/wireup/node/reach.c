@@ -27,8 +27,7 @@ struct report reach_report_no_hub(const struct step *step)
 				   .key = "SrunPortRange" };
 
 	if (step->ticket.hub_error == TICKET_WITHHELD)
-		return report_make(REPORT_FATAL, 1,
-				   "srun --container is not supported");
+		return report_make(REPORT_FATAL, 1, TICKET_WITHHELD_TEXT);
 	if (step->ticket.hub_error == TICKET_ASYNC)
 		return report_make(
 			REPORT_FATAL, 1,
