@@ -3,7 +3,7 @@
 
 # What the guest needs to mount this machine's files.
 readonly guest_boot_modules=(virtio_pci 9pnet_virtio 9p overlay)
-readonly guest_test_files=(cgroups cgroups-linuxproc limits sandbox-v2)
+readonly guest_test_files=(cgroups cgroups-linuxproc limits locality sandbox-v2)
 
 # Sets $guest_kit. The packages are only unpacked: installing a kernel would
 # change how this machine boots.

@@ -4,7 +4,7 @@
 # sandbox: --conf JobAcctGatherType=jobacct_gather/cgroup
 # sandbox: --cgroup-conf ConstrainRAMSpace=yes --cgroup-conf ConstrainSwapSpace=yes
 # sandbox: --cgroup-conf ConstrainCores=yes --cgroup-conf ConstrainDevices=yes
-# sandbox: --conf GresTypes=nic
+# sandbox: --conf GresTypes=nic --file 'gres.conf:Name=nic File=/dev/full'
 # sandbox: --conf 'NodeName=n[1-2] CPUs=2 Sockets=1 CoresPerSocket=2 ThreadsPerCore=1 RealMemory=1000 Gres=nic:1'
 # shellcheck disable=SC2154 # cgroups.bash sets $job
 
@@ -52,33 +52,25 @@ a_step_ends_within_a_second() {
 	start step srun --mpi=wireup -w n1 -n1 --mem=200 sh -c "
 		$ACTOR pmi1 touch=ready await=go init; touch tried; until [ -e end ]; do sleep 0.1; done"
 	eventually 10 test -e ready
-	local folder
+	local folder members
 	folder=$(job_folder memory "$(actor_pid n1)")
+	members=${folder/\/n1\//\/}/tasks
 	if [[ -e $folder/tasks ]]; then
-		on_host n1 mount --bind /dev/full "${folder/\/n1\//\/}/tasks"
+		on_host n1 mount --bind --read-only "$members" "$members"
 	else
 		echo 0 >"$folder/cgroup.max.descendants"
 	fi
 	touch go
 	eventually 10 test -e tried
 	has_no_server n1
-	[[ ! -e $folder/tasks ]] || on_host n1 umount "${folder/\/n1\//\/}/tasks"
+	[[ ! -e $folder/tasks ]] || on_host n1 umount "$members"
 	touch end
 	finish step
-	assert_message "wireup-server on n1 cannot start: cannot enter the job's cgroup /sys/fs/cgroup/.*: (No space|Resource temp)"
+	assert_message "wireup-server on n1 cannot start: cannot enter the job's cgroup /sys/fs/cgroup/.*: (Read-only|Resource temp)"
 	assert_logged n1 'wireup-server on n1 cannot start: cannot enter'
 }
 
-ranks_are_denied_the_device() {
-	run srun -w n1 -n1 --mem=200 head -c 1 /dev/full
-	[[ $output == *'Operation not permitted'* ]]
-}
-
-# Last, since it changes the cluster.
 @test "the server is denied the devices that the job is" {
-	echo 'Name=nic File=/dev/full' >"$WIREUP_SANDBOX/etc/slurm/gres.conf"
-	scontrol reconfigure
-	eventually 10 ranks_are_denied_the_device
 	play_aside step -w n1 -n1 --mem=200 -- pmi1 init touch=ready await=go finalize
 	eventually 10 test -e ready
 	# The server cannot be made to open a file, so a shell stands in, in its cgroup.

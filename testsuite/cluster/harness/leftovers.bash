@@ -2,9 +2,10 @@
 # takes a few commands however many nodes there are.
 
 # The sandbox's own processes and slurmd belong on a node; root's on the login host.
+# A slurmd that has started itself anew is known only by its arguments.
 list_processes() {
 	ps -e -o pidns=,pid=,user=,comm=,args= | awk -v login="$(stat -L -c %i /proc/1/ns/pid)" '
-		$1 == login ? $3 != "root" : $4 != "slurmd" && $4 != "wireup-sandbox" {
+		$1 == login ? $3 != "root" : $5 !~ /(^|\/)slurmd$/ && $4 != "wireup-sandbox" {
 			$1 = $4 = ""
 			print "process" $0
 		}'
