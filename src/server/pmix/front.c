@@ -1,6 +1,7 @@
 #include "server/pmix/front.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/pmix/archive.h"
 #include "server/pmix/gate.h"
@@ -41,12 +42,15 @@ struct pmix_front {
 	 * left.
 	 */
 	bool fenced, depleted;
+	/* Of that program: a rank that has used each, or NULL. */
+	const uint32_t *user_of[ENCODING_COUNT];
 };
 
 static void open_program(struct pmix_front *front)
 {
 	front->program++;
 	front->fenced = front->depleted = false;
+	memset(front->user_of, 0, sizeof(front->user_of));
 	taps_notify(true);
 	/* A task may have exited already. */
 	server_start_ticking(front->server);
@@ -140,7 +144,28 @@ static bool make_way_for(struct pmix_front *front, uint32_t task)
 	return true;
 }
 
-static bool admit(void *owner, uint32_t task)
+static void check_encoding(struct pmix_front *front, uint32_t task,
+			   enum libpmix_encoding encoding)
+{
+	struct server *server = front->server;
+	struct report report;
+
+	if (front->user_of[encoding])
+		return;
+	front->user_of[encoding] = &server->own->ranks[task];
+	if (!front->user_of[ENCODING_UP_TO_3] ||
+	    !front->user_of[ENCODING_FROM_4])
+		return;
+	report = report_make(
+		REPORT_FATAL, 1,
+		"on %s, rank %u has libpmix 3 or older and rank %u a later one, which libpmix cannot serve together: "
+		"put \"env -u PMIX_SERVER_URI4 -u PMIX_SERVER_URI41\" before each program",
+		server->own->name, *front->user_of[ENCODING_UP_TO_3],
+		*front->user_of[ENCODING_FROM_4]);
+	server_report(server, &report);
+}
+
+static bool admit(void *owner, uint32_t task, enum libpmix_encoding encoding)
 {
 	struct pmix_front *front = owner;
 	struct roster *roster = front->server->roster;
@@ -150,6 +175,7 @@ static bool admit(void *owner, uint32_t task)
 			return false;
 		roster_init(roster, task, PROTOCOL_PMIX);
 	}
+	check_encoding(front, task, encoding);
 	front->clients[task].connections++;
 	front->clients[task].unfinalized++;
 	front->connections++;

@@ -17,6 +17,7 @@ struct connection {
 	struct gate *gate;
 	struct watch watch;
 	uint32_t task;
+	enum libpmix_encoding encoding;
 	bool held;
 	/* Set once it is admitted. */
 	struct tap *tap;
@@ -66,8 +67,8 @@ static void consider(struct connection *connection)
 	struct gate *gate = connection->gate;
 	int copy;
 
-	connection->held =
-		!gate->setup.admit(gate->setup.owner, connection->task);
+	connection->held = !gate->setup.admit(
+		gate->setup.owner, connection->task, connection->encoding);
 	if (connection->held) {
 		connection->watch.ready = on_abandoned;
 		loop_watch(gate->loop, &connection->watch, EPOLLRDHUP);
@@ -110,6 +111,9 @@ static void on_greeting(void *owner, uint32_t events)
 	if (size > 0 && events == EPOLLIN)
 		result = libpmix_read_greeting(reader_of(bytes, size),
 					       server->name, &rank, &needed);
+	if (result == GREETING_WHOLE)
+		connection->encoding =
+			libpmix_read_encoding(reader_of(bytes, size));
 	if (result == GREETING_PARTIAL)
 		set_low_water(connection->watch.fd, (int)needed);
 	else if (result == GREETING_WHOLE &&

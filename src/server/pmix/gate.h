@@ -6,6 +6,7 @@
 #ifndef WIREUP_PMIX_GATE_H
 #define WIREUP_PMIX_GATE_H
 
+#include "server/pmix/release.h"
 #include "server/server.h"
 
 struct gate;
@@ -16,7 +17,8 @@ struct gate_setup {
 	/* Once, before the user's first connection is accepted. */
 	void (*first_call)(void *owner);
 	/* False holds the connection, until gate_reconsider(). */
-	bool (*admit)(void *owner, uint32_t task);
+	bool (*admit)(void *owner, uint32_t task,
+		      enum libpmix_encoding encoding);
 	/* libpmix is done with a connection that was admitted. */
 	void (*closed)(void *owner, uint32_t task);
 };
