@@ -2,8 +2,9 @@
 # them made, so only a clone needs lowdown.
 LOWDOWN = lowdown
 
-dist_man_MANS = %D%/wireup.1 %D%/wireup-sandbox.1 %D%/libwireup.3
-EXTRA_DIST += %D%/man.awk %D%/command.md %D%/sandbox.md
+dist_man_MANS = %D%/wireup.1 %D%/wireup-sandbox.1 %D%/libwireup.3 \
+	%D%/wireup-settings.5
+EXTRA_DIST += %D%/man.awk
 MAINTAINERCLEANFILES = $(dist_man_MANS)
 
 man_tools = $(srcdir)/%D%/man.awk $(srcdir)/%D%/local.mk $(srcdir)/configure.ac
@@ -26,13 +27,19 @@ make_man = $(MKDIR_P) $(@D) && page=$(@F) && \
 %D%/wireup.1: $(srcdir)/%D%/command.md $(man_tools)
 	$(AM_V_GEN)source=$(srcdir)/%D%/command.md header= \
 	summary='check a Slurm site, its fabric and its running MPI steps' \
-	see_also='`srun`(1), `wireup-sandbox`(1), `libwireup`(3), `wireup-settings`(5)'; \
+	see_also='`srun`(1), `wireup-sandbox`(1), `libwireup`(3), `wireup-settings`(5), `wireup-rebuild`(8)'; \
 	$(make_man)
 
 %D%/wireup-sandbox.1: $(srcdir)/%D%/sandbox.md $(man_tools)
 	$(AM_V_GEN)source=$(srcdir)/%D%/sandbox.md header= \
 	summary='boot a throwaway Slurm cluster on one machine' \
 	see_also='`srun`(1), `wireup`(1), `slurm.conf`(5), `wireup-settings`(5)'; \
+	$(make_man)
+
+%D%/wireup-settings.5: $(srcdir)/%D%/settings.md $(man_tools)
+	$(AM_V_GEN)source=$(srcdir)/%D%/settings.md header= \
+	summary='keys and variables that steer the wireup MPI plugin of Slurm' \
+	see_also='`srun`(1), `wireup`(1), `mpi.conf`(5), `slurm.conf`(5)'; \
 	$(make_man)
 
 %D%/libwireup.3: $(srcdir)/%D%/libwireup.md $(srcdir)/include/wireup.h $(man_tools)

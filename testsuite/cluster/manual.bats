@@ -30,7 +30,7 @@ subcommands() {
 @test "each man page renders without warnings, within 80 columns but for its examples" {
 	local page pages
 	mapfile -t pages < <(find "$MANUAL" -type f)
-	((${#pages[@]} >= 3))
+	((${#pages[@]} >= 5))
 	for page in "${pages[@]}"; do
 		run --separate-stderr render --local-file "$page"
 		assert_success
@@ -50,8 +50,16 @@ subcommands() {
 		mapfile -t words < <(options_of wireup ${command:+"$command"} | grep -v '^-N')
 		assert_described wireup "${words[@]}" ${command:+"wireup $command"}
 	done
-	mapfile -t words < <(options_of wireup-sandbox | grep -vxE -- '-h|--help')
-	assert_described wireup-sandbox "${words[@]}"
+	for command in wireup-sandbox wireup-rebuild; do
+		mapfile -t words < <(options_of $command | grep -vxE -- '-h|--help')
+		assert_described $command "${words[@]}"
+	done
+}
+
+@test "every key that Slurm lists for the plugin is in the settings' man page" {
+	local keys
+	mapfile -t keys < <(scontrol show config | grep -o '^Wireup[A-Za-z]*')
+	assert_described wireup-settings "${keys[@]}"
 }
 
 @test "every function that libwireup exports has a man page, which declares and describes it" {
