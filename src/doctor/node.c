@@ -102,8 +102,18 @@ static char *expand_path(const char *pattern, const char *node_name)
 	return path;
 }
 
+/* Slurm then gives each job folders that only its user can write to. */
+static bool has_private_folders(const struct host *host)
+{
+	const char *type = config_get(
+		&host->slurm_conf, "NamespaceType",
+		config_get(&host->slurm_conf, "JobContainerType", "none"));
+
+	return getenv("SLURM_JOB_ID") && !strstr(type, "none");
+}
+
 /* Returns 0, or why a user's server could not keep its files there. */
-static int try_folder(const char *folder)
+static int try_folder(const struct host *host, const char *folder)
 {
 	char *trial = must_format("%s/wireup-doctor.XXXXXX", folder);
 	int error = mkdtemp(trial) && !rmdir(trial) ? 0 : errno;
@@ -116,8 +126,8 @@ static int try_folder(const char *folder)
 	    !disk.f_bavail)
 		return ENOSPC;
 	/* That root can write there says nothing of users. */
-	if (!error && !geteuid() && !stat(folder, &status) &&
-	    !(status.st_mode & (S_IWGRP | S_IWOTH)))
+	if (!error && !geteuid() && !has_private_folders(host) &&
+	    !stat(folder, &status) && !(status.st_mode & (S_IWGRP | S_IWOTH)))
 		return EACCES;
 	return error;
 }
@@ -131,7 +141,7 @@ static void check_scratch(struct host *host, const char *node_name)
 		       : config_get(&host->slurm_conf, "TmpFS", "/tmp");
 	const char *key = is_own ? site_key_name(SITE_SCRATCH) : "TmpFS";
 	char *folder = expand_path(pattern, node_name);
-	int error = try_folder(folder);
+	int error = try_folder(host, folder);
 
 	free(folder);
 	if (!error) {

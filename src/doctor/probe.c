@@ -23,6 +23,7 @@ struct probe {
 	uint32_t own_number;
 	/* As Slurm looks names up. */
 	int family;
+	struct attachment attachment;
 	struct listener listeners[SLOT_COUNT];
 	uint32_t open_calls;
 	bool has_input;
@@ -106,13 +107,14 @@ static void report_no_port(struct host *host, const struct port_plan *plan)
 
 struct probe *probe_create(struct host *host, uint32_t own_number)
 {
-	struct sockaddr_storage address =
-		attachment_find(&host->site.networks).address;
+	struct attachment attachment = attachment_find(&host->site.networks);
+	struct sockaddr_storage address = attachment.address;
 	const char *parameters =
 		config_get(&host->slurm_conf, "CommunicationParameters", "");
 	struct probe *probe = must_calloc(1, sizeof(*probe));
 
 	probe->loop = loop_create();
+	probe->attachment = attachment;
 	probe->own_number = htonl(own_number);
 	probe->family = !host_has_ipv6(host)			? AF_INET
 			: strcasestr(parameters, "DisableIPv4") ? AF_INET6
@@ -210,6 +212,12 @@ void probe_call(struct probe *probe, uint32_t number, const char *address,
 	probe->open_calls++;
 	if (error) {
 		end_call(call, "its NodeAddr does not resolve");
+		return;
+	}
+	/* slurmstepd would not dial it, even if there is a route. */
+	if (slot < SLOT_RANKS_LOW && probe->attachment.address.ss_family &&
+	    !attachment_reaches(&probe->attachment, &callee)) {
+		end_call(call, "outside the subnets of WireupNetwork");
 		return;
 	}
 	address_set_port(&callee, port);
