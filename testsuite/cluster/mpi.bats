@@ -66,11 +66,11 @@ keeps_its_launcher() {
 	assert_matches '^rank=[01] size=2 .* sum=1$' 2
 }
 
-@test "Open MPI 4 sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout openmpi4; }
-@test "Open MPI 4 numbers the applications of --multi-prog and of a : b" { numbers_applications openmpi4; }
-@test "Open MPI 4 runs three times in one script" { runs_in_turn openmpi4; }
-@test "Open MPI 4 ends the step with MPI_Abort" { aborts openmpi4; }
-@test "Open MPI 4's mpiexec works in an allocation and in a step" { keeps_its_launcher openmpi4; }
+@test "Debian's Open MPI sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout openmpi4; }
+@test "Debian's Open MPI numbers the applications of --multi-prog and of a : b" { numbers_applications openmpi4; }
+@test "Debian's Open MPI runs three times in one script" { runs_in_turn openmpi4; }
+@test "Debian's Open MPI ends the step with MPI_Abort" { aborts openmpi4; }
+@test "Debian's Open MPI keeps its mpiexec in an allocation and in a step" { keeps_its_launcher openmpi4; }
 
 @test "Open MPI 5 sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout openmpi5; }
 @test "Open MPI 5 numbers the applications of --multi-prog and of a : b" { numbers_applications openmpi5; }
@@ -78,11 +78,11 @@ keeps_its_launcher() {
 @test "Open MPI 5 ends the step with MPI_Abort" { aborts openmpi5; }
 @test "Open MPI 5's mpiexec works in an allocation and in a step" { keeps_its_launcher openmpi5; }
 
-@test "MPICH 4 sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout mpich4; }
-@test "MPICH 4 numbers the applications of --multi-prog and of a : b" { numbers_applications mpich4; }
-@test "MPICH 4 runs three times in one script" { runs_in_turn mpich4; }
-@test "MPICH 4 ends the step with MPI_Abort" { aborts mpich4; }
-@test "MPICH 4's mpiexec works in an allocation and in a step" { keeps_its_launcher mpich4; }
+@test "Debian's MPICH sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout mpich4; }
+@test "Debian's MPICH numbers the applications of --multi-prog and of a : b" { numbers_applications mpich4; }
+@test "Debian's MPICH runs three times in one script" { runs_in_turn mpich4; }
+@test "Debian's MPICH ends the step with MPI_Abort" { aborts mpich4; }
+@test "Debian's MPICH keeps its mpiexec in an allocation and in a step" { keeps_its_launcher mpich4; }
 
 @test "MPICH 5 sees block, cyclic, plane, uneven and arbitrary layouts" { sees_each_layout mpich5; }
 @test "MPICH 5 numbers the applications of --multi-prog and of a : b" { numbers_applications mpich5; }

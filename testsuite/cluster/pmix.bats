@@ -118,7 +118,7 @@ load wireup
 }
 
 @test "a value of 40 MB is put and fetched, near and far" {
-	play -N2 -n3 -- pmix init size=40000000 0:put=big get=big@0 barrier finalize
+	play -N2 -n3 -- pmix init size=40000000 0:put=big barrier get=big@0 barrier finalize
 	assert_quiet_success
 }
 

@@ -6,13 +6,14 @@ load harness/cluster
 
 runs_under() {
 	use_mpi "$1"
+	need_slurm_plugin "$2"
 	run srun --mpi="$2" -N2 -n4 --ntasks-per-node 2 "$MPI_PROGRAMS/world"
 	assert_success
 	assert_matches '^rank=[01] size=4 .* host=n1 local=0,1 sum=6$' 2
 	assert_matches '^rank=[23] size=4 .* host=n2 local=2,3 sum=6$' 2
 }
 
-@test "Open MPI 4 runs under Slurm's pmix" {
+@test "Debian's Open MPI runs under Slurm's pmix" {
 	runs_under openmpi4 pmix
 }
 
@@ -20,7 +21,7 @@ runs_under() {
 	runs_under openmpi5 pmix
 }
 
-@test "MPICH 4 runs under Slurm's pmi2" {
+@test "Debian's MPICH runs under Slurm's pmi2" {
 	runs_under mpich4 pmi2
 }
 

@@ -126,14 +126,28 @@ mix() {
 	assert_quiet_success
 }
 
-# runs_and_aborts PREFIX: of an MPI library.
-runs_and_aborts() {
+# A task's second program is not served until its neighbours' first have ended.
+@test "libpmix 4.0 to 7.0 wait for a server that is slow to answer" {
+	local release
+	for release in 4.0 4.2 5.0 6.1 7.0; do make_actor $release; done
+	# shellcheck disable=SC2016 # for the task's shell
+	run srun --mpi=wireup -N1 -n6 bash -ec '$0 pmix init 5:sleep=12000 finalize
+		./actor${@:PMI_RANK % $# + 1:1} pmix init rounds=1 finalize' "$ACTOR" 4.0 4.2 5.0 6.1 7.0
+	assert_quiet_success
+}
+
+# compile_with PREFIX: of an MPI library.
+compile_with() {
 	local program
 	need_client "$1"
 	for program in world abort; do
 		gcc -D_GNU_SOURCE -I"$1/include" "$TOP/testsuite/cluster/mpi/$program.c" -o $program \
 			"$1/lib/libmpi.so" -Wl,-rpath,"$1/lib"
 	done
+}
+
+runs_and_aborts() {
+	compile_with "$1"
 	run srun --mpi=wireup -N2 --ntasks-per-node 2 -m cyclic ./world
 	assert_world 'n1 n2 n1 n2'
 	run srun --mpi=wireup -N2 -n4 ./world
@@ -147,6 +161,14 @@ runs_and_aborts() {
 
 @test "an Open MPI 4 with libpmix 3 built in runs, and aborts by name" {
 	OMPI_MCA_pml=ob1 runs_and_aborts "$(client_prefix openmpi4.1)"
+}
+
+@test "an Open MPI 4 with libpmix 3 built in does not run alone when it tires of waiting" {
+	compile_with "$(client_prefix openmpi4.1)"
+	run srun --mpi=wireup -N1 -n2 sh -ec "$ACTOR pmix init 1:sleep=12000 finalize; ./world"
+	assert_failure
+	refute_contains size=
+	assert_message 'rank 0 on n1 exited with code 1 before it initialized'
 }
 
 @test "an MPICH that is built for PMIx alone runs, and aborts by name" {

@@ -40,6 +40,8 @@ mpi_compile() {
 	*) flags=(-I"$home/include") ;;
 	esac
 	[[ $1 != mpich4 ]] || flags=("${BASH_SOURCE[0]%/*}/mpich4_finalize.c" "${flags[@]}")
+	# Debian's MPICH 5 takes each rank for a node, under its own launcher too.
+	[[ $1 != mpich4 || $(pkg-config --modversion mpich) != 5.* ]] || flags+=(-DKNOWS_NO_NEIGHBOURS)
 	[[ ! ${home-} ]] || flags+=("$home/lib/libmpi.so" "-Wl,-rpath,$home/lib")
 	gcc -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -Wextra -Werror -o "$3" "$2" "${flags[@]}"
 }
@@ -57,7 +59,9 @@ mpi_launcher() {
 mpi_environment() {
 	local home
 	case $1 in
-	openmpi4 | openmpi5) printf '%s\n' OMPI_MCA_pml=ob1 ;;
+	# Debian unstable's own settings keep it on loopback.
+	openmpi4) printf '%s\n' OMPI_MCA_pml=ob1 OMPI_MCA_btl_tcp_if_include= ;;
+	openmpi5) printf '%s\n' OMPI_MCA_pml=ob1 ;;
 	mpich4) printf '%s\n' UCX_TLS=tcp,self ;;
 	mpich5 | mvapich4) printf '%s\n' MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=tcp ;;
 	impi)
@@ -66,4 +70,9 @@ mpi_environment() {
 			LD_LIBRARY_PATH="$home/lib" FI_PROVIDER=tcp
 		;;
 	esac
+}
+
+# Debian unstable builds Slurm without its pmix plugin.
+need_slurm_plugin() {
+	srun --mpi=list 2>&1 | grep -qE "^(srun:)?\\s*$1\$" || skip "this Slurm has no $1 plugin"
 }

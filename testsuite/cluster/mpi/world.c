@@ -19,14 +19,30 @@ static int get_appnum(void)
 	return is_set ? *appnum : -1;
 }
 
+static MPI_Comm split_by_node(int rank)
+{
+	MPI_Comm node;
+
+#ifdef KNOWS_NO_NEIGHBOURS
+	/* So "local" says nothing of the launcher. Hosts are named n1, n2... */
+	char host[HOST_NAME_MAX + 1];
+
+	gethostname(host, sizeof(host));
+	MPI_Comm_split(MPI_COMM_WORLD, (int)strtol(host + 1, NULL, 10), rank,
+		       &node);
+#else
+	MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank,
+			    MPI_INFO_NULL, &node);
+#endif
+	return node;
+}
+
 /* The caller frees the result. */
 static int *gather_local_ranks(int rank, int *count)
 {
-	MPI_Comm node;
+	MPI_Comm node = split_by_node(rank);
 	int *ranks;
 
-	MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank,
-			    MPI_INFO_NULL, &node);
 	MPI_Comm_size(node, count);
 	ranks = calloc(*count, sizeof(*ranks));
 	if (!ranks)
