@@ -24,10 +24,10 @@ bring_packages() {
 	cp "$(SITE=$1 admin_home)"/*.deb "$(admin_home)"
 }
 
-# repack PACKAGE VERSION: as NAME.deb, to stand for an update that Debian lacks.
+# repack PACKAGE VERSION: as PACKAGE.deb, to stand for an update that Debian lacks.
 repack() {
 	must "apt-get download $1; dpkg-deb -R $1_*.deb $1.d; rm $1_*.deb
-		sed -i 's/^Version: .*/Version: $2/' $1.d/DEBIAN/control; dpkg-deb -Znone -b $1.d $1.deb"
+		sed -i 's/^Version: .*/Version: $2/' $1.d/DEBIAN/control; dpkg-deb -Znone -b $1.d $1.deb; rm -r $1.d"
 }
 
 @test "a bare Debian 12 builds packages from a clone, and lintian finds nothing" {

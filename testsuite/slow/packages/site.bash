@@ -6,7 +6,7 @@ load ../../cluster/harness/assert
 load ../../cluster/admin
 
 TOP=$(realpath "$BATS_TEST_DIRNAME/../../..")
-WORK=$WIREUP_BUILD/packages
+WORK=$WIREUP_BUILD/packages-$(basename "$BATS_TEST_FILENAME" .bats)
 # The root that the functions below act on.
 SITE=site
 
