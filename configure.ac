@@ -22,6 +22,7 @@ PKG_CHECK_MODULES([JSON], [json-c])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash's headers are missing])])
+AC_CHECK_HEADER([gelf.h], [], [AC_MSG_ERROR([libelf's headers are missing])])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
