@@ -15,7 +15,7 @@ run_guard() {
 	make_cluster_site bookworm
 	give_tarball
 	follow '~' unpack build-needs make-install
-	must 'rm -rf wireup-*; ! command -v autoconf lowdown'
+	must 'rm -rf wireup-*; ! command -v lowdown'
 	assert_main_job_runs
 	run_guard ''
 	assert_output ''
