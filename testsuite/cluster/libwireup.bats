@@ -84,8 +84,8 @@ load libwireup
 	read -ra flags < <(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --cflags --libs wireup ompi-c)
 	gcc -D_GNU_SOURCE "$TOP"/testsuite/cluster/programs/fabric_{mpi,rank}.c -o both "${flags[@]}" -Wl,-rpath,"$PREFIX/lib"
 	for order in inside around; do
-		[[ $order == inside || $(pkg-config --modversion ompi-c) != 6.0.0*rc* ]] ||
-			skip "this Open MPI cannot start after PMIx_Init, under its own launcher either"
+		[[ $order == inside || $(pkg-config --modversion ompi-c) == 4.* ]] ||
+			skip "from 5.0 on Open MPI cannot start after PMIx_Init, under its own launcher either"
 		run srun --mpi=wireup -N2 -n3 ./both $order
 		assert_success
 		assert_matches '^rank [0-2] passed$' 3

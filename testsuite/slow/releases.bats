@@ -163,12 +163,10 @@ runs_and_aborts() {
 	OMPI_MCA_pml=ob1 runs_and_aborts "$(client_prefix openmpi4.1)"
 }
 
-@test "an Open MPI 4 with libpmix 3 built in does not run alone when it tires of waiting" {
+@test "an Open MPI 4 with libpmix 3 built in waits for a slow server" {
 	compile_with "$(client_prefix openmpi4.1)"
 	run srun --mpi=wireup -N1 -n2 sh -ec "$ACTOR pmix init 1:sleep=12000 finalize; ./world"
-	assert_failure
-	refute_contains size=
-	assert_message 'rank 0 on n1 exited with code 1 before it initialized'
+	assert_world 'n1 n1'
 }
 
 @test "an MPICH that is built for PMIx alone runs, and aborts by name" {

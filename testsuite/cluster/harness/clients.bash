@@ -19,7 +19,9 @@ libpmix_command() {
 	local home libraries plugins
 	home=$(libpmix_prefix "$1")
 	libraries=$home/usr/lib/$(gcc -print-multiarch)
-	plugins=PMIX_MCA_mca_base_component_path=$libraries/pmix2/lib/pmix
+	# These still see the machine's plugins, of which libpmix 7's zstd is extra.
+	plugins="PMIX_MCA_pcompress=^zstd PMIX_MCA_mca_base_component_path=$libraries/pmix2/lib/pmix"
+	[[ $1 != 4.2 ]] || plugins="PMIX_MCA_pcompress=^zstd PMIX_PKGLIBDIR=$libraries/pmix2/lib/pmix"
 	case $1 in
 	4.*) echo env "$plugins" LD_LIBRARY_PATH="$libraries/pmix2/lib" LD_PRELOAD="$libraries/libpmix.so.2" ;;
 	7.*) echo env "$plugins" "$libraries"/ld-linux*.so.? \
