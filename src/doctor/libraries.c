@@ -1,6 +1,7 @@
 #include "doctor/libraries.h"
 
 #include <elf.h>
+#include <gnu/lib-names.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include <utlist.h>
 
 #include "doctor/child.h"
+#include "doctor/config.h"
 
 #define DEFAULT_FOLDERS "/lib64:/usr/lib64:/lib:/usr/lib"
 
@@ -90,6 +92,22 @@ static struct binary *search_cache(const struct libraries *libraries,
 	return binary;
 }
 
+/* Debian's loader also looks where libc is, for links that the cache lacks. */
+static struct binary *search_beside_libc(const struct libraries *libraries,
+					 const char *name)
+{
+	struct binary *libc = search_cache(libraries, LIBC_SO), *binary;
+	char *path;
+
+	if (!libc)
+		return NULL;
+	path = path_beside(binary_path(libc), name);
+	binary = open_fitting(libraries, path);
+	free(path);
+	binary_close(libc);
+	return binary;
+}
+
 static const char *dynamic_text(const struct library *library, int64_t tag)
 {
 	return binary_dynamic_text(library->binary, tag, 0);
@@ -117,6 +135,8 @@ static struct binary *search(const struct libraries *libraries,
 		binary = search_folders(libraries, runpath, needer, name);
 	if (!binary)
 		binary = search_cache(libraries, name);
+	if (!binary)
+		binary = search_beside_libc(libraries, name);
 	if (!binary)
 		binary = search_folders(libraries, DEFAULT_FOLDERS, needer,
 					name);

@@ -223,6 +223,9 @@ static void report_origin(const struct prediction *prediction, const char *name,
 {
 	const struct library *needer = library->needer;
 
+	/* Name the one that the program itself links. */
+	while (needer && needer->needer && needer->needer->needer)
+		needer = needer->needer;
 	found_ok(prediction->host->findings, TOPIC_MPI, "%s%s%s, %s %s%s%s",
 		 name, version ? " " : "", version ? version : "",
 		 needer ? "from" : "linked into", binary_path(library->binary),

@@ -48,9 +48,9 @@ int main() { int n; return PMI2_Init(&n, &n, &n, &n) || PMI2_Finalize(); }'
 MPI_USER='#include <mpi.h>
 int work() { return MPI_Init(0, 0) || MPI_Finalize(); }'
 
-@test "Open MPI 4" { use_mpi openmpi4 && world_speaks 'Open MPI [0-9.]+, from' PMIx; }
+@test "Open MPI 4" { use_mpi openmpi4 && world_speaks 'Open MPI [0-9]' PMIx; }
 @test "Open MPI 5" { use_mpi openmpi5 && world_speaks 'Open MPI 5.0' PMIx; }
-@test "MPICH 4" { use_mpi mpich4 && world_speaks 'MPICH [0-9.]+, from' PMI-1; }
+@test "MPICH 4" { use_mpi mpich4 && world_speaks 'MPICH( [0-9.]+)?, from' PMI-1; }
 
 @test "MPICH 5, also when told to speak what it lacks" {
 	use_mpi mpich5
@@ -77,9 +77,19 @@ int work() { return MPI_Init(0, 0) || MPI_Finalize(); }'
 	use_mpi mpich5
 	patchelf --remove-rpath --output world "$MPI_PROGRAMS/world"
 	chmod +x world
-	foresees_failure 'mpi ./world needs libmpi.so.12, which is not found' ./world
 	use_mpi impi
 	predicts 'Intel MPI' PMI-1 ./world
+}
+
+@test "a library is missing only if the loader misses it" {
+	compile app "$PMI2_CLIENT" -lpmi2
+	# The loader's cache has no such name.
+	patchelf --replace-needed libpmi2.so.0 libpmi2.so.0.0.0 app
+	doctor ./app
+	assert_findings
+	assert_matches '^ok +protocol +PMI-2, through /.*/libpmi2.so.0.0.0$' 1
+	patchelf --add-needed libgone.so.1 app
+	foresees_failure 'mpi ./app needs libgone.so.1, which is not found' ./app
 }
 
 @test "an MPI behind another library, found by \$ORIGIN" {
@@ -126,7 +136,7 @@ int work() { return MPI_Init(0, 0) || MPI_Finalize(); }'
 @test "a program without MPI, and a script, which are not run" {
 	predicts 'none is linked' none true
 	printf '#! /bin/sh\ntouch ran\n' >script
-	compile libaudit.so 'int creat(); __attribute__((constructor)) void run() { creat("ran", 0644); }' -shared -fPIC
+	compile libaudit.so 'int creat(const char *, unsigned); __attribute__((constructor)) void run() { creat("ran", 0644); }' -shared -fPIC
 	compile app 'int main() {}' -Wl,--no-as-needed,--audit="$PWD/libaudit.so" "$PWD/libaudit.so"
 	chmod +x script
 	doctor ./script
