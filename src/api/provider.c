@@ -20,10 +20,11 @@ bool provider_address(const struct fi_info *info, union address *address)
 static void resolve_host_name(union address *address)
 {
 	struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *found;
-	char host[HOST_NAME_MAX + 1];
+	const char *name = getenv("WIREUP_NODE_HOST");
+	char host[HOST_NAME_MAX + 1] = "";
 
-	if (gethostname(host, sizeof(host)) ||
-	    getaddrinfo(host, NULL, &hints, &found))
+	gethostname(host, sizeof(host));
+	if (getaddrinfo(name ? name : host, NULL, &hints, &found))
 		return;
 	address_copy(address, found->ai_addr, found->ai_addrlen);
 	freeaddrinfo(found);

@@ -57,8 +57,7 @@ const char *site_key_forms(enum site_key key)
 	return keys[key].forms;
 }
 
-/* Takes off the blanks and quotes around it. */
-static char *trim(char *text)
+static char *trim_blanks(char *text)
 {
 	size_t length;
 
@@ -66,10 +65,20 @@ static char *trim(char *text)
 	length = strlen(text);
 	while (length && strchr(BLANKS, text[length - 1]))
 		text[--length] = '\0';
+	return text;
+}
+
+/* Takes off the blanks and one pair of quotes around it. */
+static char *trim(char *text)
+{
+	size_t length;
+
+	text = trim_blanks(text);
+	length = strlen(text);
 	if (length < 2 || !strchr("\"'", *text) || text[length - 1] != *text)
 		return text;
 	text[length - 1] = '\0';
-	return trim(text + 1);
+	return trim_blanks(text + 1);
 }
 
 static bool is_among(const char *text, const char *const *words)

@@ -124,7 +124,9 @@ static bool show_listed(const struct query *query, uint32_t job_id,
 		const job_step_info_t *step = &all->job_steps[i];
 		char *nodes;
 
-		if (!is_chosen(query, step))
+		/* An array's first job brings along all the others. */
+		if (!is_chosen(query, step) ||
+		    (job_id != query->job_id && job_id != step->step_id.job_id))
 			continue;
 		nodes = nodes_of(all, &step->step_id);
 		tally->chosen++;

@@ -4,6 +4,7 @@
 # sandbox: --conf 'NodeName=b[1-2] NodeHostname=n[1-2] NodeAddr=10.88.0.[1-2] Port=7002 CPUs=4'
 # sandbox: --conf SlurmdSpoolDir=/var/spool/slurmd/%n --conf SlurmdPidFile=/var/spool/slurmd/%n.pid
 # sandbox: --conf MpiParams=ports=12000-12099 --mpi-conf WireupRelay=no
+# shellcheck disable=SC2016 # the tasks' shells expand these
 
 load site
 
@@ -18,6 +19,18 @@ setup_file() {
 @test "ranks listen on their node's NodeAddr" {
 	show_rank_listeners -w a1,b2
 	assert_matches '^rank (0 listens on 10\.77\.0\.1|1 listens on 10\.88\.0\.2) ' 2
+}
+
+@test "ranks look up WIREUP_NODE_HOST" {
+	echo '10.88.0.2 n2-ib' >>"$WIREUP_SANDBOX/etc/hosts"
+	run srun --mpi=wireup -w a2 sh -c 'env -u WIREUP_NODE_ADDR WIREUP_NODE_HOST=n2-ib "$0" address' "$PROGRAMS/fabric_setup"
+	assert_matches '^rank 0 listens on 10\.88\.0\.2 ' 1
+}
+
+@test "slurmstepd does not look up a NodeAddr that is a name" {
+	need_slurm 23.11
+	run srun --mpi=wireup -w a1,b2 sh -c 'env | grep ^WIREUP_NODE_'
+	assert_lines WIREUP_NODE_HOST=n1 WIREUP_NODE_ADDR=10.88.0.2
 }
 
 # Libraries name their shared memory after the host, or the node.

@@ -81,6 +81,7 @@ TEST(a_bad_value_changes_nothing)
 		{ SITE_PROTOCOLS, "pmix,pmi3", "pmix,pmi1,pmi2" },
 		{ SITE_PROTOCOLS, ",", "pmix,pmi1,pmi2" },
 		{ SITE_RELAY, "maybe", "yes" },
+		{ SITE_RELAY, "''no''", "yes" },
 		{ SITE_NETWORK, "10.1.0.0", NULL },
 		{ SITE_NETWORK, "fd00::", NULL },
 		{ SITE_NETWORK, "10.1/16", NULL },

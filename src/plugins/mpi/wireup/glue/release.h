@@ -5,6 +5,7 @@
 #ifndef WIREUP_RELEASE_H
 #define WIREUP_RELEASE_H
 
+#include <arpa/inet.h>
 #include <signal.h>
 #include <slurm/slurm.h>
 
@@ -79,33 +80,41 @@ static inline int list_steps(uint32_t job_id,
 #endif
 }
 
-/* A node's NodeAddr. May block. */
-static inline bool find_node_address(const char *name, slurm_addr_t *address)
+/*
+ * Since 23.11 slurmstepd knows only its own job's nodes, and not those of
+ * another component. Blocks.
+ */
+static inline bool ask_node_address(const char *name, slurm_addr_t *address)
 {
-	bool found = slurm_conf_get_addr(name, address, 0) == SLURM_SUCCESS;
+	bool found = false;
 #if SLURM_IS_AT_LEAST(23, 11)
 	slurm_node_alias_addrs_t *answer = NULL;
 
-	/* slurmstepd is told of its own job's, not of another component's. */
-	if (!found && !slurm_get_node_alias_addrs((char *)name, &answer) &&
-	    answer && answer->node_cnt == 1) {
+	found = !slurm_get_node_alias_addrs((char *)name, &answer) && answer &&
+		answer->node_cnt == 1 &&
+		!slurm_addr_is_unspec(answer->node_addrs);
+	if (found)
 		*address = answer->node_addrs[0];
-		found = true;
-	}
 	slurm_free_node_alias_addrs(answer);
 #endif
 	return found;
 }
 
-/* Where this node's slurmd got the launch, without a look-up of any name. */
-static inline bool find_launch_address(const stepd_step_rec_t *record,
-				       slurm_addr_t *address)
+/* This node's address, if it can be had without looking up `node_addr`. */
+static inline bool find_known_address(const stepd_step_rec_t *record,
+				      const char *node_addr,
+				      slurm_addr_t *address)
 {
 #if SLURM_IS_AT_LEAST(23, 11)
-	/* The job's credential has brought it. */
-	return slurm_conf_get_addr(record->node_name, address, 0) ==
-	       SLURM_SUCCESS;
+	struct in6_addr parsed;
+
+	/* The credential brings those of cloud and dynamic nodes. */
+	return (record->node_addrs ||
+		(node_addr && (inet_pton(AF_INET, node_addr, &parsed) ||
+			       inet_pton(AF_INET6, node_addr, &parsed)))) &&
+	       !slurm_conf_get_addr(record->node_name, address, 0);
 #else
+	/* Where slurmd got the launch. */
 	*address = *record->envtp->self;
 	return true;
 #endif

@@ -18,6 +18,8 @@ struct slurm_view {
 	struct hosts hosts;
 	/* By rank; NULL unless the step is heterogeneous. */
 	const uint32_t *component_of;
+	/* The names are the user's, and a controller that is down is slow. */
+	bool asked_in_vain;
 };
 
 /* Returns the rank of this node's first task. */
@@ -105,13 +107,16 @@ static void note_complaint(void *owner, const char *text)
 	blob_print(owner, "wireup: %s\n", text);
 }
 
+/* A slow name service must not hold up a step, so ranks look a name up. */
 static void find_own_host(struct step *step)
 {
 	struct sockaddr_storage address = step->attachment.address;
 
+	step->node_addr = slurm_conf_get_address(step->node_name);
 	/* Behind NAT, NodeAddr is not an address that the node itself has. */
 	if (address.ss_family ||
-	    (find_launch_address(step->slurm->record, &address) &&
+	    (find_known_address(step->slurm->record, step->node_addr,
+				&address) &&
 	     address_is_own(address)))
 		address_print_routable(&address, step->own_host);
 }
@@ -170,6 +175,7 @@ void step_destroy(struct step *step)
 {
 	hosts_clear(&step->slurm->hosts);
 	blob_drop(step->complaints);
+	xfree(step->node_addr);
 	free(step->inquiry_socket);
 	free(step->scratch);
 	free(step->slurm);
@@ -232,7 +238,14 @@ const char *step_node_name(const struct step *step, uint32_t node)
 bool step_node_address(const struct step *step, uint32_t node,
 		       struct sockaddr_storage *address)
 {
-	return find_node_address(step_node_name(step, node), address);
+	const char *name = step_node_name(step, node);
+	struct slurm_view *view = step->slurm;
+
+	if (!slurm_conf_get_addr(name, address, 0))
+		return true;
+	if (view->component_of && !view->asked_in_vain)
+		view->asked_in_vain = !ask_node_address(name, address);
+	return view->component_of && !view->asked_in_vain;
 }
 
 static const task_record_t *task_record(const struct step *step, uint32_t task)

@@ -37,6 +37,8 @@ struct step {
 	struct attachment attachment;
 	/* For ranks to listen on; "" if none is known. */
 	char own_host[INET6_ADDRSTRLEN];
+	/* As in slurm.conf, where it may be a name; or NULL. */
+	char *node_addr;
 	/* With other nodes. At most one node of such a host lacks this. */
 	bool may_share_host;
 	struct slurm_view *slurm;

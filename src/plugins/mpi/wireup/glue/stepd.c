@@ -92,6 +92,20 @@ static const char *mpich_protocol(void)
 	return offers & OFFER_PMI2 ? "2" : "x";
 }
 
+/* Open MPI 4 names its shared memory by the host and the local rank. */
+static void part_nodes_of_host(char ***env)
+{
+	static const char name[] = "OMPI_MCA_btl_vader_backing_directory";
+	const char *inherited = getenvp(*env, name);
+
+	/* An outer step's folder is on one node only. */
+	if (inherited && strstr(inherited, "/wireup."))
+		unsetenvp(*env, name);
+	/* The folder is made only for our own ranks, not for an mpirun's. */
+	if (step->may_share_host && step->node_count > 1)
+		env_array_append(env, name, step->scratch);
+}
+
 /* Appending leaves a value that the user has set. */
 static void set_library_defaults(char ***env)
 {
@@ -105,10 +119,6 @@ static void set_library_defaults(char ***env)
 	 * uneven ones wrong. Over PMIx it would not, but has no MPI_APPNUM.
 	 */
 	env_array_append(env, "I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
-	/* Open MPI 4 names its shared memory by the host and the local rank. */
-	if (step->may_share_host)
-		env_array_append(env, "OMPI_MCA_btl_vader_backing_directory",
-				 step->scratch);
 
 	crypto_generichash((uint8_t *)key, sizeof(key),
 			   (const uint8_t *)purpose, sizeof(purpose),
@@ -128,6 +138,9 @@ static void guide_libwireup(char ***env)
 	unsetenvp(*env, "WIREUP_NODE_ADDR");
 	if (*step->own_host)
 		env_array_overwrite(env, "WIREUP_NODE_ADDR", step->own_host);
+	unsetenvp(*env, "WIREUP_NODE_HOST");
+	if (!*step->own_host && step->node_addr)
+		env_array_overwrite(env, "WIREUP_NODE_HOST", step->node_addr);
 }
 
 /* Runs in the forked task, as the user. */
@@ -150,6 +163,7 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 	offer_pmix(env, rank);
 	offer_pmi(env, rank, channel.task_end);
 	set_library_defaults(env);
+	part_nodes_of_host(env);
 	guide_libwireup(env);
 	container_prepare_task(step_task_argv(step, task->ltaskid), env);
 	return SLURM_SUCCESS;
