@@ -24,12 +24,12 @@ wireup_doctor_SOURCES = \
 	%D%/survey.c %D%/survey.h \
 	%D%/trial.c \
 	src/api/error.c src/api/loader.c
-wireup_doctor_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) \
+wireup_doctor_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) $(ELF_CFLAGS) \
 	$(FABRIC_CFLAGS) $(SECCOMP_CFLAGS) $(SODIUM_CFLAGS) \
 	-DCOMMAND_PATH='"$(bindir)/wireup"' \
 	-DDOCTOR_PATH='"$(pkglibexecdir)/wireup-doctor"' \
 	-DPLUGIN_FOLDER='"$(slurmplugindir)"' \
 	-DSERVER_PMIX_VERSION='"$(PMIX_VERSION)"' \
 	-DSLURM_PREFIX='"$(SLURM_PREFIX)"'
-wireup_doctor_LDADD = libnet.la libcommon.la -lelf $(SECCOMP_LIBS) \
+wireup_doctor_LDADD = libnet.la libcommon.la $(ELF_LIBS) $(SECCOMP_LIBS) \
 	-ldl -lpthread

@@ -18,7 +18,7 @@ CLEANFILES += $(rebuild_scripts) %D%/configure-arguments %D%/source.tar.gz
 $(rebuild_scripts): Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	sed -e 's|@pkgdatadir[@]|$(pkgdatadir)|' \
-		-e 's|@pkglibexecdir[@]|$(pkglibexecdir)|' \
+		-e 's|@pkglibexecdir[@]|$(pkglibexecdir)|g' \
 		-e 's|@SLURM_PREFIX[@]|$(SLURM_PREFIX)|g' \
 		-e 's|@SLURM_VERSION[@]|$(SLURM_VERSION)|' \
 		-e 's|@IS_DEBIAN_PACKAGE[@]|$(IS_DEBIAN_PACKAGE)|' \

@@ -122,7 +122,7 @@ assert_steps_finish() {
 guard_node() {
 	printf '#!/bin/sh\necho slurm %s\n' "$2" | install /dev/stdin slurmd
 	# shellcheck disable=SC2016 # expanded on the node
-	run on_host "$1" env "${@:3}" unshare --mount sh -c 'mount --bind "$0" "$(command -v slurmd)" && exec $1' "$PWD/slurmd" \
+	run on_host "$1" env "${@:3}" unshare --mount sh -c 'mount --bind "$0" "$(command -v slurmd)" && eval "$1"' "$PWD/slurmd" \
 		"$(sed -n 's/^ExecStartPre=//p' "$PREFIX/lib/systemd/system/slurmd.service.d/wireup.conf")"
 }
 
@@ -140,8 +140,26 @@ guard_node() {
 	assert_output "n2 wireup is built for Slurm $version, not $next: run wireup-rebuild"
 }
 
-@test "if it cannot be drained, slurmd is kept from starting" {
-	echo 'not a configuration' >broken.conf
+@test "a node that the admin has drained keeps its reason" {
+	scontrol update nodename=n2 state=drain reason='bad DIMM'
+	guard_node n2 99.05.0
+	assert_success
+	run sinfo --noheader --list-reasons --format '%N %E'
+	scontrol update nodename=n2 state=resume
+	assert_output 'n2 bad DIMM'
+}
+
+@test "once wireup is removed, a copy of the guard's file lets slurmd start" {
+	remove
+	guard_node n2 99.05.0
+	assert_quiet_success
+}
+
+@test "with no controller, slurmd is kept from starting only if wireup is the default" {
+	echo 'MpiDefault=pmix' >broken.conf
+	guard_node n2 99.05.0 SLURM_CONF="$PWD/broken.conf"
+	assert_success
+	printf ' mpidefault = wireup\r\n' >broken.conf
 	guard_node n2 99.05.0 SLURM_CONF="$PWD/broken.conf"
 	assert_status 1
 	assert_contains 'wireup: cannot drain this node'

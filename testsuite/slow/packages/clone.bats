@@ -23,7 +23,7 @@ load site
 	must 'cd wireup; make distclean; ./configure --prefix=/opt/wireup --with-slurm-source="$(tools/get-slurm-source)"
 		make -j"$(nproc)"; sudo make install; cd; rm -rf wireup'
 	follow '~' guard
-	must 'sudo $(sed -n "s/^ExecStartPre=//p" /etc/systemd/system/slurmd.service.d/wireup.conf)'
+	must 'grep "^ExecStartPre=.* /opt/wireup/libexec/wireup/wireup-guard" /etc/systemd/system/slurmd.service.d/wireup.conf'
 	must "sudo /opt/wireup/bin/wireup-sandbox -N2 -c $(guide_block plugin-dir | sed "s/x86_64/$(uname -m)/") \
 		srun --mpi=wireup -N2 /opt/wireup/bin/wireup ping"
 	assert_matches '^pairs +1 passed, 0 failed' 1

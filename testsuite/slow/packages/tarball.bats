@@ -7,7 +7,7 @@ load site
 # What systemd runs before slurmd, and then the nodes' reasons.
 run_guard() {
 	local dropin=/usr/local/lib/systemd/system/slurmd.service.d/wireup.conf
-	on_cluster "$1 wireup-sandbox exec n1 \$(sed -n 's/^ExecStartPre=//p' $dropin); sinfo -hR -o '%N: %E'"
+	on_cluster "$1 wireup-sandbox exec n1 sh -c \"\$(sed -n 's/^ExecStartPre=//p' $dropin)\"; sinfo -hR -o '%N: %E'"
 	assert_success
 }
 
