@@ -5,7 +5,7 @@
 #include "doctor/host.h"
 
 #define REBUILD_ADVICE                                                         \
-	"run \"sudo wireup-rebuild\", then restart slurmctld and slurmd"
+	"rebuild wireup and restart the daemons: see \"Upgrading Slurm\" in doc/install.md"
 
 /* Whether Slurm finds and accepts the plugin, and MpiDefault. */
 void check_plugin(struct host *host);

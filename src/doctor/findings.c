@@ -98,6 +98,14 @@ void findings_advise(struct findings *findings, const char *format, ...)
 	va_end(args);
 }
 
+bool findings_have(const struct findings *findings, enum topic topic)
+{
+	const struct finding *finding;
+
+	LL_SEARCH_SCALAR(findings->list, finding, topic, topic);
+	return finding;
+}
+
 enum level findings_worst(const struct findings *findings, enum topic topic)
 {
 	const struct finding *finding;

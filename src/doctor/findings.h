@@ -61,6 +61,7 @@ void findings_advise(struct findings *findings, const char *format, ...)
 #define found_problem(findings, ...)                                           \
 	findings_add(findings, LEVEL_PROBLEM, __VA_ARGS__)
 
+bool findings_have(const struct findings *findings, enum topic topic);
 /* The worst level of one topic, or of all with TOPIC_COUNT. */
 enum level findings_worst(const struct findings *findings, enum topic topic);
 

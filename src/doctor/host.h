@@ -24,6 +24,8 @@ struct host {
 	char *plugin_version, *server_path;
 	/* When its file was installed, or 0. */
 	time_t plugin_time;
+	/* The worst that check_owners() has found. */
+	enum level exposure;
 };
 
 /* Reads the configuration, and reports on it. */

@@ -58,7 +58,7 @@ static bool is_in_step(void)
 static const char *nodes_to_check(void)
 {
 	if (!getenv("SLURM_JOB_ID") || getenv("SLURM_SCRIPT_CONTEXT") ||
-	    getenv("SLURM_PTY_PORT"))
+	    (getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO)))
 		return NULL;
 	if (!getenv("SLURMD_NODENAME"))
 		return getenv("SLURM_JOB_NODELIST");

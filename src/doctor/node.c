@@ -127,7 +127,8 @@ static int try_folder(const struct host *host, const char *folder)
 		return ENOSPC;
 	/* That root can write there says nothing of users. */
 	if (!error && !geteuid() && !has_private_folders(host) &&
-	    !stat(folder, &status) && !(status.st_mode & (S_IWGRP | S_IWOTH)))
+	    !stat(folder, &status) && !(status.st_mode & S_IWOTH) &&
+	    !(status.st_mode & S_IWGRP && status.st_gid))
 		return EACCES;
 	return error;
 }
@@ -181,10 +182,18 @@ static void check_slurmd(struct host *host)
 	struct answer answer = slurm_ask("scontrol", "show", "slurmd", NULL);
 	const char *boot = strstr(answer.text, "Boot time");
 	uint32_t started;
+	bool is_older;
 
 	if (boot)
 		boot += strcspn(boot, "0123456789\n");
-	if (boot && scan_u32(&boot, &started) && started < host->plugin_time) {
+	is_older = boot && scan_u32(&boot, &started) &&
+		   started < host->plugin_time;
+	/* There "scontrol reconfigure" loads it too, and leaves no sign. */
+	if (is_older && strverscmp(host->plugin_release, "23.11") < 0) {
+		found_note(
+			host->findings, TOPIC_TRIAL,
+			"none, as slurmd is older than the plugin: unless it has been reconfigured since, restart it");
+	} else if (is_older) {
 		found_warning(
 			host->findings, TOPIC_SLURM,
 			"slurmd has run since before the plugin was installed");

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -49,10 +50,11 @@ static char *own_step(void)
 			   getenv("SLURM_STEP_ID"));
 }
 
-static char *notice_path(void)
+/* It ends in a random number, so that nobody can lay a trap there first. */
+static char *notice_path(const char *ending)
 {
 	char *step = own_step();
-	char *path = must_format("/dev/shm/wireup-doctor.%s", step);
+	char *path = must_format("/dev/shm/wireup-doctor.%s.%s", step, ending);
 
 	free(step);
 	return path;
@@ -78,11 +80,12 @@ static bool listen_at_ends(struct roll_call *call, const struct host *host)
 }
 
 /* Returns sbcast's complaint, which the caller frees; or NULL. */
-static char *announce(const struct roll_call *call, const char *own_name)
+static char *announce(const struct roll_call *call, const char *own_name,
+		      const char *path)
 {
 	char *addresses = slurm_list_addresses();
 	char *address = slurm_address_of(addresses, own_name);
-	char *step = own_step(), *path = notice_path(), *source;
+	char *step = own_step(), *source;
 	struct blob *notice = blob_create();
 	struct answer answer;
 	int file;
@@ -92,16 +95,20 @@ static char *announce(const struct roll_call *call, const char *own_name)
 	file = blob_to_file(notice);
 	fchmod(file, S_IRUSR | S_IWUSR);
 	source = must_format("/proc/%d/fd/%d", getpid(), file);
-	answer = slurm_ask("sbcast", "--force", "--send-libs=no", "--jobid",
-			   step, source, path, NULL);
+	answer = slurm_ask("sbcast", "--send-libs=no", "--jobid", step, source,
+			   path, NULL);
 	close(file);
 	blob_drop(notice);
 	free(answer.text);
 	free(source);
-	free(path);
 	free(step);
 	free(address);
 	free(addresses);
+	/* Of nodes that share a host, only one makes the file. */
+	if (answer.failure && strstr(answer.failure, "File exists")) {
+		free(answer.failure);
+		return NULL;
+	}
 	return answer.failure;
 }
 
@@ -148,7 +155,9 @@ void roll_call_hold(struct host *host, struct host_names *nodes,
 		.present = must_calloc(nodes->count, sizeof(bool)),
 		.absent_count = nodes->count,
 	};
-	char *path = notice_path(), *complaint = NULL;
+	char *ending = must_format("%08x%08x", randombytes_random(),
+				   randombytes_random());
+	char *path = notice_path(ending), *complaint = NULL;
 	struct host_names present = { 0 };
 	uint8_t secret[TOKEN_BYTES];
 
@@ -156,7 +165,7 @@ void roll_call_hold(struct host *host, struct host_names *nodes,
 	sodium_bin2hex(call.token, sizeof(call.token), secret, sizeof(secret));
 	mark_present(&call, own_name);
 	if (listen_at_ends(&call, host)) {
-		complaint = announce(&call, own_name);
+		complaint = announce(&call, own_name, path);
 		await_callers(&call);
 		unlink(path);
 	} else {
@@ -175,6 +184,7 @@ void roll_call_hold(struct host *host, struct host_names *nodes,
 	*nodes = present;
 	free(call.present);
 	free(complaint);
+	free(ending);
 	free(path);
 }
 
@@ -234,18 +244,32 @@ static void call_back(char *notice)
 	}
 }
 
+/* Returns the path of the one that it has read, for the caller to free. */
+static char *find_notice(char text[TEXT_SIZE])
+{
+	char *pattern = notice_path("*"), *path = NULL;
+	glob_t found = { 0 };
+
+	glob(pattern, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; !path && i < found.gl_pathc; i++)
+		if (read_notice(found.gl_pathv[i], text))
+			path = must_strdup(found.gl_pathv[i]);
+	globfree(&found);
+	free(pattern);
+	return path;
+}
+
 void roll_call_answer(void)
 {
 	uint64_t deadline = now_ms() + 2 * 1000ULL * patience_s;
-	char *path = notice_path(), notice[TEXT_SIZE];
-	bool has_notice;
+	char *path, notice[TEXT_SIZE];
 
-	while (!(has_notice = read_notice(path, notice)) && now_ms() < deadline)
+	while (!(path = find_notice(notice)) && now_ms() < deadline)
 		usleep(LOOK_AGAIN_US);
-	if (has_notice) {
-		call_back(notice);
-		sleep(FILE_LINGER_S);
-		unlink(path);
-	}
+	if (!path)
+		return;
+	call_back(notice);
+	sleep(FILE_LINGER_S);
+	unlink(path);
 	free(path);
 }

@@ -3,7 +3,9 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "doctor/checks.h"
 
@@ -36,6 +38,7 @@ static void report_writer(struct host *host, enum topic topic, const char *path,
 		      who, path);
 	findings_advise(host->findings,
 			"give it to root, and let nobody else write to it");
+	host->exposure = MAX(host->exposure, LEVEL_WARNING);
 	free(who);
 }
 
@@ -56,6 +59,7 @@ static bool check_writers(struct host *host, enum topic topic, const char *path)
 			path);
 		findings_advise(host->findings,
 				"take that right away, with chmod o-w");
+		host->exposure = LEVEL_PROBLEM;
 	} else if (!is_trusted(host, status.st_uid)) {
 		const struct passwd *user = getpwuid(status.st_uid);
 
@@ -143,9 +147,13 @@ void check_server(struct host *host)
 	if (!host->server_path)
 		return;
 	check_owners(host, TOPIC_SERVER, host->server_path);
-	/* Nor should we run what any user may have put there. */
-	if (findings_worst(host->findings, TOPIC_SERVER) == LEVEL_PROBLEM)
+	/* Whoever can replace it, or the plugin that names it, would be us. */
+	if (host->exposure >= (geteuid() ? LEVEL_PROBLEM : LEVEL_WARNING)) {
+		found_note(
+			host->findings, TOPIC_SERVER,
+			"not run, since others can replace it or the plugin");
 		return;
+	}
 	answer = child_run(argv, no_environment, patience_s);
 	loader = strstr(answer.text, "error while loading shared libraries: ");
 	if (!answer.failure) {

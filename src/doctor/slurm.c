@@ -22,13 +22,15 @@ char *slurm_find(const char *program)
 				    SLURM_PREFIX, SLURM_PREFIX);
 	char *srun = find_among(folders, "srun");
 	char *real = srun ? realpath(srun, NULL) : NULL, *found;
+	const char *bin = real ? dirname(real) : NULL;
+	char *scontrol = find_among(bin, "scontrol");
 
-	if (real) {
-		const char *bin = dirname(real);
-
+	/* An srun that stands alone is a site's wrapper. */
+	if (scontrol) {
 		free(folders);
 		folders = must_format("%s:%s/../sbin", bin, bin);
 	}
+	free(scontrol);
 	found = find_among(folders, program);
 	free(folders);
 	free(srun);

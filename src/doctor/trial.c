@@ -109,7 +109,9 @@ void check_by_trial(struct host *host, const char *job,
 		findings_worst(host->findings, TOPIC_COUNT) != LEVEL_PROBLEM &&
 		findings_worst(host->findings, TOPIC_SLURM) == LEVEL_OK;
 
-	if (!goes_on)
+	if (findings_have(host->findings, TOPIC_TRIAL))
+		goes_on = false;
+	else if (!goes_on)
 		found_note(
 			host->findings, TOPIC_TRIAL,
 			"no step was wired up: mend what is below, and run this again");

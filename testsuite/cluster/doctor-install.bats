@@ -15,7 +15,8 @@ load doctor
 	cp "$PLUGIN" .
 	for node in n1 n2; do cover $node "$PWD/mpi_wireup.so" "$PLUGIN"; done
 	run srun -N2 wireup doctor
-	assert_findings 'warning slurm on n\[1-2\]: slurmd has run since before the plugin was installed' \
-		'warning slurm the running slurmctld has not loaded the plugin'
-	assert_matches '^note +trial +no step was wired up' 1
+	assert_matches '^(warning +slurm|note +trial) +on n\[1-2\]: .*slurmd (has run since before|is older than) the plugin' 1
+	assert_matches '^warning +slurm +the running slurmctld has not loaded the plugin' 1
+	assert_matches '^note +trial ' 1
+	assert_success
 }

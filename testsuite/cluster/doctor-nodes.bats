@@ -16,7 +16,8 @@ load doctor
 }
 
 @test "it works under another --mpi, and from salloc" {
-	run srun --mpi=pmi2 -N2 wireup doctor
+	# As from a shell of "srun --pty", which leaves this behind.
+	SLURM_PTY_PORT=1 run srun --mpi=pmi2 -N2 wireup doctor
 	assert_findings
 	assert_matches '^ok +nodes +2 checked$' 1
 	run salloc -N2 wireup doctor

@@ -55,7 +55,7 @@ library_of() {
 	doctor
 	assert_findings "PROBLEM plugin $PLUGIN was built for Slurm $NEXT_RELEASE, but slurmd is $RELEASE" \
 		'PROBLEM default MpiDefault=wireup, so .* every srun'
-	assert_advice 'sudo wireup-rebuild'
+	assert_advice 'see "Upgrading Slurm"'
 }
 
 @test "--quick is silent on a healthy host, and finds an upgrade with the controller down and no libslurm" {
@@ -170,6 +170,8 @@ library_of() {
 	doctor
 	assert_findings "warning server user bob can write to $SERVER, and so run code as root" \
 		"warning server group alice can write to ${SERVER%/*},"
+	run on_host login wireup doctor
+	assert_matches '^note +server +not run' 1
 	chown root: folder folder/*
 	chmod o+w folder
 	doctor --quick
@@ -190,7 +192,7 @@ library_of() {
 	check
 	assert_matches "^PROBLEM +scratch +users cannot write to $PWD/%n \(WireupScratch\): No such file" 1
 	assert_matches '^PROBLEM +network +no address on WireupNetwork=ib0$' 1
-	mkdir n1
+	mkdir -m 775 n1
 	check
 	assert_matches '^PROBLEM +scratch .*: Permission denied$' 1
 	on_host n1 mount -t tmpfs -o size=4k none "$PWD/n1"
@@ -245,6 +247,14 @@ library_of() {
 	cover login /dev/null "$(realpath "$(pkg-config --variable=libdir libfabric)/libfabric.so.1")"
 	doctor
 	assert_findings 'warning fabric .*cannot load libfabric'
+}
+
+@test "a site's wrapper for srun does not hide Slurm's other programs" {
+	printf '#!/bin/sh\nexec %s "$@"\n' "$(type -P srun)" >srun
+	chmod +x srun
+	PATH=$PWD:$PATH doctor
+	assert_findings
+	assert_matches '^ok +ranges ' 1
 }
 
 @test "bad usage is refused" {
