@@ -46,12 +46,12 @@ void identity_restate(uint8_t *body, size_t size, struct identity identity)
 	memcpy(credential - sizeof(length), &length, sizeof(length));
 }
 
-/* Only libpmix waits for all: for a greeting's header, and for its body. */
+/* libpmix's threads call it only for a greeting's header, and for its body. */
 OVERRIDES_LIBC ssize_t recv(int fd, void *buf, size_t n, int flags)
 {
 	ssize_t size = recvfrom(fd, buf, n, flags, NULL, NULL);
 
-	if (size > 0 && flags == MSG_WAITALL)
+	if (size > 0 && gettid() != getpid())
 		identity_restate(buf, size,
 				 (struct identity){ getuid(), getgid() });
 	return size;
