@@ -79,17 +79,18 @@ boot_guest() {
 		-serial "file:$1/console" -serial stdio -serial "file:$1/status" </dev/null 2>"$1/qemu"
 }
 
-# in_guest COMMAND...: as root, from this folder, with no input.
-in_guest() (
-	folder=$(mktemp -d "$build/guest.XXXXXX")
-	trap 'rm -rf "$folder"' EXIT
-	make_guest_initrd "$folder" "$@"
-	boot_guest "$folder" || true
-	[[ -s $folder/status ]] && exit "$(tr -dc 0-9 <"$folder/status")"
-	tail -q -n 20 "$folder/console" "$folder/qemu" >&2 || true
+# in_guest COMMAND...: as root, from this folder, with no input. It runs in no
+# subshell, so that QEMU ends when ./dev is killed.
+in_guest() {
+	guest_folder=$(mktemp -d "$build/guest.XXXXXX")
+	trap 'rm -rf "$guest_folder"' EXIT
+	make_guest_initrd "$guest_folder" "$@"
+	boot_guest "$guest_folder" || true
+	[[ -s $guest_folder/status ]] && return "$(tr -dc 0-9 <"$guest_folder/status")"
+	tail -q -n 20 "$guest_folder"/{console,qemu} >&2 || true
 	say "the guest ended before its command did: above is the end of its console, and what QEMU said"
-	exit 125
-)
+	return 125
+}
 
 # The guest's side of a plain "./dev guest".
 test_in_guest() {
