@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <mntent.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,10 +167,25 @@ static bool enter(const struct job_cgroups *cgroup)
 	return entered;
 }
 
+/*
+ * Before Linux 6.2, entering a leaf unbinds a process. Under v1 a cpuset is
+ * entered only where it has just the job's CPUs.
+ */
+static bool enter_and_stay_bound(const struct job_cgroups *cgroup)
+{
+	/* For the most CPUs that Linux can be built for. */
+	cpu_set_t cpus[8192 / CPU_SETSIZE];
+
+	if (!cgroup->is_leaf)
+		return enter(cgroup);
+	return !sched_getaffinity(0, sizeof(cpus), cpus) && enter(cgroup) &&
+	       !sched_setaffinity(0, sizeof(cpus), cpus);
+}
+
 const char *job_cgroups_enter(const struct job_cgroups *cgroups)
 {
 	for (; cgroups; cgroups = cgroups->next)
-		if (!enter(cgroups))
+		if (!enter_and_stay_bound(cgroups))
 			return cgroups->folder;
 	return NULL;
 }
