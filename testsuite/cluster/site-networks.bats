@@ -30,7 +30,10 @@ teardown() {
 @test "Open MPI runs, with its shared memory where it wants it" {
 	run srun --mpi=wireup env
 	refute_contains vader_backing
-	assert_mpi_world openmpi4 'n1 n2 n3' -N3
+	use_mpi openmpi4
+	# Its own TCP would try docker0, and hang under any launcher.
+	run srun --mpi=wireup -N3 env OMPI_MCA_btl_tcp_if_include=eth0 "$MPI_PROGRAMS/world"
+	assert_world 'n1 n2 n3'
 }
 
 @test "MPICH runs" {
