@@ -123,3 +123,23 @@ hide() {
 	run srun --mpi=wireup sh -c 'env | grep -E "^APPTAINERENV_|_CMA_"' mpiexec apptainer
 	assert_output MPIR_CVAR_CH4_CMA_ENABLE=0
 }
+
+@test "Apptainer is passed all of this step's variables, and none of an outer step's" {
+	export APPTAINERENV_PMIX_RANK=7 APPTAINERENV_PMI_FD=7 SINGULARITYENV_PMIX_SERVER_URI9=stale
+	run srun --mpi=wireup sh -c 'env | grep -E "^(APPTAINER|SINGULARITY)ENV_"; true'
+	assert_quiet_success
+	run srun --mpi=wireup sh -c env apptainer
+	assert_equal "$(sed -n 's/^APPTAINERENV_\(PMI\|WIREUP_\)/\1/p' <<<"$output" | sort)" \
+		"$(grep '^PMI\|^WIREUP_' <<<"$output" | sort)"
+	assert_matches '^SINGULARITYENV_PMIX_RANK=0$' 1
+	refute_contains '=stale'
+}
+
+@test "a program that follows one in a container has its neighbours again" {
+	use_mpi mpich4
+	hide "${sealed[@]}"
+	run srun --mpi=wireup -N1 -n2 sh -ec './hidden "$0"; "$0"' "$MPI_PROGRAMS/world"
+	assert_success
+	assert_matches ' local=[01] ' 2
+	assert_matches ' local=0,1 ' 2
+}

@@ -69,7 +69,7 @@ static void note_speaker(struct channel *channel, pid_t pid)
 	channel->speaker.fd = pidfd_open(pid, 0);
 	if (isolation_of_speaker(session->server->job->pids[session->task],
 				 pid))
-		pmi_service_keep_apart(session->service);
+		pmi_service_keep_apart(session->service, session->task);
 }
 
 /* Before each request is answered. */

@@ -91,8 +91,8 @@ static void run_get_universe_size(struct pmi_session *session,
 	struct pmi_reply reply = pmi_reply_to(request, command, NULL);
 
 	pmi_reply_add(&reply, "size",
-		      pmi_job_attribute(session->service, "universeSize",
-					PMI1_VALUE_MAX));
+		      pmi_job_attribute(session->service, session->task,
+					"universeSize", PMI1_VALUE_MAX));
 	pmi_session_send(session, reply);
 }
 
@@ -116,7 +116,7 @@ static void run_get(struct pmi_session *session,
 
 	/* vallen_max counts the terminator. */
 	if (!value && !strncmp(key, "PMI_", strlen("PMI_")))
-		value = pmi_job_attribute(session->service, key,
+		value = pmi_job_attribute(session->service, session->task, key,
 					  PMI1_VALUE_MAX - 1);
 	if (!value)
 		problem = "key_not_found";

@@ -58,7 +58,7 @@ static void run_get_job_attribute(struct pmi_session *session,
 				  const char *command)
 {
 	send_found(session, pmi_reply_to(request, command, NULL),
-		   pmi_job_attribute(session->service,
+		   pmi_job_attribute(session->service, session->task,
 				     pmi_field_or(request, "key", ""),
 				     PMI_VALUE_MAX - 1));
 }

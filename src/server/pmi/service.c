@@ -44,6 +44,8 @@ struct program {
 	size_t unshared_size;
 	struct barrier *barriers;
 	struct waiter *attribute_waiters;
+	/* NULL unless its ranks are kept apart. */
+	char *mapping_apart;
 };
 
 struct pmi_service {
@@ -51,7 +53,7 @@ struct pmi_service {
 	struct program *programs;
 	/* By task. */
 	uint32_t *wait_counts;
-	char *mapping, *mapping_apart;
+	char *mapping;
 	size_t mapping_length_max;
 	char *universe_size;
 };
@@ -179,15 +181,15 @@ const char *pmi_get(struct pmi_service *service, uint32_t task, const char *key)
 	return store_get(&program_of(service, task)->store, key);
 }
 
-const char *pmi_job_attribute(struct pmi_service *service, const char *name,
-			      size_t length_max)
+const char *pmi_job_attribute(struct pmi_service *service, uint32_t task,
+			      const char *name, size_t length_max)
 {
 	if (!strcmp(name, "universeSize"))
 		return service->universe_size;
 	if (strcmp(name, "PMI_process_mapping"))
 		return NULL;
-	if (service->mapping_apart)
-		return service->mapping_apart;
+	if (program_of(service, task)->mapping_apart)
+		return program_of(service, task)->mapping_apart;
 	if (service->mapping_length_max != length_max) {
 		free(service->mapping);
 		service->mapping = pmi_process_mapping(
@@ -198,12 +200,13 @@ const char *pmi_job_attribute(struct pmi_service *service, const char *name,
 }
 
 /* All nodes must agree on it, which several commands would not ensure. */
-void pmi_service_keep_apart(struct pmi_service *service)
+void pmi_service_keep_apart(struct pmi_service *service, uint32_t task)
 {
 	const struct server *server = service->server;
+	struct program *program = program_of(service, task);
 
-	if (!service->mapping_apart && server->apps.count == 1)
-		service->mapping_apart = must_format(
+	if (!program->mapping_apart && server->apps.count == 1)
+		program->mapping_apart = must_format(
 			"(vector,(0,%u,1))", server->job->layout.rank_count);
 }
 
@@ -480,6 +483,7 @@ static void destroy_program(struct pmi_service *service,
 	for (uint32_t task = 0; task < service->server->own->rank_count; task++)
 		blob_drop(program->unshared[task]);
 	free(program->unshared);
+	free(program->mapping_apart);
 	store_clear(&program->store);
 	store_clear(&program->node_attributes);
 	free(program);
@@ -536,7 +540,6 @@ void pmi_service_destroy(struct pmi_service *service)
 		destroy_program(service, service->programs);
 	free(service->wait_counts);
 	free(service->mapping);
-	free(service->mapping_apart);
 	free(service->universe_size);
 	free(service);
 }

@@ -36,8 +36,6 @@ struct pmi_caller {
 
 struct pmi_service *pmi_service_create(struct server *server);
 void pmi_service_destroy(struct pmi_service *service);
-/* From now on, the mapping gives each rank a node of its own. */
-void pmi_service_keep_apart(struct pmi_service *service);
 /* Fails waits that are in vain, and frees programs that are over. */
 void pmi_service_review(struct pmi_service *service);
 void pmi_service_list_waits(const struct pmi_service *service,
@@ -50,8 +48,10 @@ const char *pmi_put(struct pmi_service *service, uint32_t task, const char *key,
 		    const char *value);
 const char *pmi_get(struct pmi_service *service, uint32_t task,
 		    const char *key);
-const char *pmi_job_attribute(struct pmi_service *service, const char *name,
-			      size_t length_max);
+const char *pmi_job_attribute(struct pmi_service *service, uint32_t task,
+			      const char *name, size_t length_max);
+/* For the task's program, the mapping gives each rank a node of its own. */
+void pmi_service_keep_apart(struct pmi_service *service, uint32_t task);
 
 const char *pmi_put_node_attribute(struct pmi_service *service, uint32_t task,
 				   const char *key, const char *value);

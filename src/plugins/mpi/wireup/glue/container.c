@@ -39,56 +39,84 @@ static bool mentions(char *const *argv, const char *const *names)
 }
 
 /* Even under --cleanenv, Apptainer sets NAME to APPTAINERENV_NAME. */
-static void pass_to_apptainer(char ***env)
+static const char *const carriers[] = { "APPTAINERENV_", "SINGULARITYENV_" };
+
+/* Not all of PMIX_*, which may hold the paths of the host's libpmix. */
+static bool is_needed_inside(const char *entry)
 {
-	static const char *const names[] = {
-		"I_MPI_NODEMAP_ALGORITHM",
-		"MPIR_CVAR_CH4_CMA_ENABLE",
-		"MPIR_CVAR_PMI_VERSION",
-		"OMPI_MCA_orte_precondition_transports",
-		"OMPI_MCA_sharedfp",
-		"PMIX_BFROP_BUFFER_TYPE",
-		"PMIX_GDS_MODULE",
-		"PMIX_HOSTNAME",
-		"PMIX_MCA_ptl_base_handshake_wait_time",
-		"PMIX_NAMESPACE",
-		"PMIX_RANK",
-		"PMIX_SECURITY_MODE",
-		"PMIX_SERVER_URI2",
-		"PMIX_SERVER_URI21",
-		"PMIX_SERVER_URI3",
-		"PMIX_SERVER_URI4",
-		"PMIX_SERVER_URI41",
-		"PMIX_VERSION",
-		"PMI_FD",
-		"PMI_JOBID",
-		"PMI_RANK",
-		"PMI_SIZE",
-		"WIREUP_NODE_ADDR",
-		"WIREUP_RANK_PORTS",
+	static const char *const starts[] = {
+		"I_MPI_NODEMAP_ALGORITHM=",
+		"MPIR_CVAR_CH4_CMA_ENABLE=",
+		"MPIR_CVAR_PMI_VERSION=",
+		"OMPI_MCA_orte_precondition_transports=",
+		"OMPI_MCA_sharedfp=",
+		"PMIX_BFROP_BUFFER_TYPE=",
+		"PMIX_GDS_MODULE=",
+		"PMIX_HOSTNAME=",
+		"PMIX_MCA_ptl_base_",
+		"PMIX_NAMESPACE=",
+		"PMIX_RANK=",
+		"PMIX_SECURITY_MODE=",
+		"PMIX_SERVER_URI",
+		"PMIX_VERSION=",
+		"PMI_",
+		"WIREUP_",
 		/* Without these, Open MPI 4 does not look for a server. */
-		"SLURM_JOBID",
-		"SLURM_NODELIST",
-		"SLURM_STEP_ID",
+		"SLURM_JOBID=",
+		"SLURM_NODELIST=",
+		"SLURM_STEP_ID=",
 	};
-	static const char *const prefixes[] = { "APPTAINERENV_",
-						"SINGULARITYENV_" };
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		const char *value = getenvp(*env, names[i]);
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (!strncmp(entry, starts[i], strlen(starts[i])))
+			return strchr(entry, '=');
+	return false;
+}
 
-		for (size_t j = 0; value && j < COUNT_OF(prefixes); j++) {
-			char *name = must_format("%s%s", prefixes[j], names[i]);
+static char *name_of(const char *carrier, const char *entry)
+{
+	return must_format("%s%.*s", carrier, (int)strcspn(entry, "="), entry);
+}
 
-			env_array_append(env, name, value);
+/* An outer step's would lead every rank to that step's server. */
+static void forget_carried(char **env, const char *carrier)
+{
+	size_t length = strlen(carrier);
+	char **entries = env_array_copy((const char **)env);
+
+	for (char **entry = entries; *entry; entry++) {
+		if (!strncmp(*entry, carrier, length) &&
+		    is_needed_inside(*entry + length)) {
+			char *name = name_of("", *entry);
+
+			unsetenvp(env, name);
 			free(name);
 		}
 	}
+	env_array_free(entries);
+}
+
+/* Appending leaves a value that the user has set. */
+static void carry(char ***env, const char *carrier)
+{
+	char **entries = env_array_copy((const char **)*env);
+
+	for (char **entry = entries; *entry; entry++) {
+		if (is_needed_inside(*entry)) {
+			char *name = name_of(carrier, *entry);
+
+			env_array_append(env, name, strchr(*entry, '=') + 1);
+			free(name);
+		}
+	}
+	env_array_free(entries);
 }
 
 void container_prepare_task(char *const *argv, char ***env)
 {
 	bool apptainer = mentions(argv, apptainers);
+	bool nested = getenvp(*env, "APPTAINERENV_PMIX_RANK") ||
+		      getenvp(*env, "SINGULARITYENV_PMIX_RANK");
 
 	if (apptainer || mentions(argv, other_runtimes) ||
 	    getenvp(*env, "SLURM_CONTAINER")) {
@@ -99,9 +127,13 @@ void container_prepare_task(char *const *argv, char ***env)
 		 */
 		env_array_append(env, "OMPI_MCA_sharedfp", "^sm");
 	}
-	/* They would override what another launcher tells its own ranks. */
-	if (apptainer && !mentions(argv, launchers))
-		pass_to_apptainer(env);
+	for (size_t i = 0; i < COUNT_OF(carriers); i++) {
+		if (nested)
+			forget_carried(*env, carriers[i]);
+		/* It would override what another launcher tells its ranks. */
+		if (apptainer && !mentions(argv, launchers))
+			carry(env, carriers[i]);
+	}
 }
 
 /*
