@@ -63,6 +63,7 @@ run_cluster_file() {
 	local line settings planned=-1 reported=0 start=$SECONDS seconds=$cluster_file_seconds
 	section=${1#"$top/"}
 	[[ $section != testsuite/slow/* ]] || seconds=$slow_file_seconds
+	((seconds *= ${SLOWDOWN:-1}))
 	# sudo would drop them.
 	mapfile -t settings < <(env | grep -E '^(SOAK_|WIREUP_(ENROOT|PYXIS)=)')
 	printf '\n# %s\n' "$section"

@@ -3,6 +3,7 @@
 # sandbox: --conf MpiDefault=wireup
 # sandbox: --conf PrologFlags=Contain
 # sandbox: --conf SlurmctldParameters=enable_stepmgr
+# sandbox: --conf JobAcctGatherType=jobacct_gather/cgroup
 # shellcheck disable=SC2016 # the tasks' shells expand these
 
 load wireup
