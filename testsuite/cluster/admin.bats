@@ -81,6 +81,8 @@ teardown() {
 	run sinfo --noheader --list-reasons --format %N
 	scontrol update nodename=n2 state=resume
 	assert_output n2
+	# This waits until they have answered the controller.
+	srun --quiet -N2 true
 }
 
 @test "going back leaves a running step alone" {
