@@ -43,7 +43,8 @@ struct binary *binary_open(const char *path)
 	binary->path = must_strdup(path);
 	binary->fd = fd;
 	binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	/* The sections are listed last, so a file that is cut short has none.
+	/*
+	 * The sections are listed last, so a file that is cut short has none.
 	 */
 	if (gelf_getehdr(binary->elf, &binary->header) &&
 	    elf_nextscn(binary->elf, NULL))

@@ -32,7 +32,8 @@ char *child_finish(struct child *child);
 struct answer {
 	/* Its output and errors, as lines. Never NULL. */
 	char *text;
-	/* NULL if it succeeded; else why not, in its own words if it had any.
+	/*
+	 * NULL if it succeeded; else why not, in its own words if it had any.
 	 */
 	char *failure;
 };

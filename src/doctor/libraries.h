@@ -27,7 +27,8 @@ struct libraries {
 
 /* Takes over `program`. LD_PRELOAD and LD_LIBRARY_PATH count if asked for. */
 struct libraries libraries_of(struct binary *program, bool follow_environment);
-/* Adds one as dlopen() would, if `caller` called it. NULL if it is not found.
+/*
+ * Adds one as dlopen() would, if `caller` called it. NULL if it is not found.
  */
 const struct binary *libraries_open(struct libraries *libraries,
 				    const struct library *caller,

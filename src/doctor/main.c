@@ -246,7 +246,8 @@ static int doctor_main(int argc, char **argv)
 	return run_checks(argv[optind], quick);
 }
 
-/* A user's own would narrow what sinfo and scontrol show, or change its form.
+/*
+ * A user's own would narrow what sinfo and scontrol show, or change its form.
  */
 static void set_slurms_views(void)
 {

@@ -1,4 +1,5 @@
-/* Whether Slurm finds the plugin and accepts it, judged from the files alone.
+/*
+ * Whether Slurm finds the plugin and accepts it, judged from the files alone.
  */
 #include <errno.h>
 #include <libgen.h>

@@ -17,7 +17,8 @@ struct answer slurm_ask(const char *program, ...) __attribute__((sentinel));
 char *slurm_list_addresses(void);
 char *slurm_address_of(const char *addresses, const char *node);
 
-/* Copies a release such as 24.11.5 from the start of the text, less any -0rc1.
+/*
+ * Copies a release such as 24.11.5 from the start of the text, less any -0rc1.
  */
 bool release_scan(const char *text, char release[RELEASE_SIZE]);
 

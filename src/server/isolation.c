@@ -41,7 +41,8 @@ static bool has_own_shared_memory(uint32_t task_pid, uint32_t pid)
 	       (inner.st_dev != outer.st_dev || inner.st_ino != outer.st_ino);
 }
 
-/* 0 outside a container. NSpid has one for each namespace, from ours inwards.
+/*
+ * 0 outside a container. NSpid has one for each namespace, from ours inwards.
  */
 static unsigned long inner_pid(uint32_t pid)
 {
@@ -78,7 +79,8 @@ static void examine_task(const struct job *job, uint32_t task_pid,
 
 		found->from_neighbours |=
 			apart && has_loaded(pid, "/libopen-pal");
-		/* Open MPI 5 does without the folders, and 4 would make them.
+		/*
+		 * Open MPI 5 does without the folders, and 4 would make them.
 		 */
 		found->from_scratch |=
 			lacking && has_loaded(pid, "/libopen-rte");

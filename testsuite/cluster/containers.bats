@@ -75,13 +75,13 @@ hide() {
 	assert_world 'n1 n1 n2'
 }
 
-@test "Open MPI 4 runs where ranks have the same pid" { use_mpi openmpi4 && moves_bulk "${boxed[@]}"; }
+@test "Open MPI 4 runs where ranks have the same pid" { use_openmpi_apart && moves_bulk "${boxed[@]}"; }
 @test "Open MPI 5 runs where ranks have the same pid" { use_mpi openmpi5 && moves_bulk "${boxed[@]}"; }
 @test "MPICH 5 runs where ranks have the same pid" { use_mpi mpich5 && moves_bulk "${boxed[@]}"; }
 @test "MVAPICH 4 runs where ranks have the same pid" { use_mpi mvapich4 && moves_bulk "${boxed[@]}"; }
 @test "Intel MPI runs where ranks have the same pid" { use_mpi impi && moves_bulk "${boxed[@]}"; }
 
-@test "Open MPI 4 runs with a private /dev/shm" { use_mpi openmpi4 && moves_bulk "${remapped[@]}" --dev /dev; }
+@test "Open MPI 4 runs with a private /dev/shm" { use_openmpi_apart && moves_bulk "${remapped[@]}" --dev /dev; }
 @test "MPICH 4 runs with a private /dev/shm" { use_mpi mpich4 && moves_bulk "${sealed[@]}"; }
 @test "Intel MPI runs with a private /dev/shm" { use_mpi impi && moves_bulk "${sealed[@]}"; }
 
@@ -102,7 +102,7 @@ hide() {
 }
 
 @test "Open MPI 4 makes its own session folder where ours cannot be" {
-	use_mpi openmpi4
+	use_openmpi_apart
 	TMPDIR=/var/tmp moves_bulk "${boxed[@]}" --remount-ro /tmp --tmpfs /var/tmp
 }
 

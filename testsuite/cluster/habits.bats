@@ -9,8 +9,9 @@ load wireup
 
 EXCHANGE=(init rounds=2 finalize)
 
+# The second job gets other nodes if the first is still completing.
 without_ids_and_times() {
-	sed -E 's/StepId=[0-9.]+/StepId=/; s/^\[[-0-9T:.]+\] //' <<<"$output"
+	sed -E 's/StepId=[0-9.]+/StepId=/; s/\bn[1-3]\b/n/g; s/^\[[-0-9T:.]+\] //' <<<"$output"
 }
 
 # same_as_none SRUN_ARGUMENT...

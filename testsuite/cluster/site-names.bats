@@ -44,8 +44,7 @@ two_nodes_of_a_host_and_one_more() {
 }
 
 @test "Debian's Open MPI sees which ranks share a node" {
-	! pkg-config --atleast-version 6 ompi-c ||
-		skip "Open MPI 6 makes no TCP connection to another node of its own host"
+	use_openmpi_apart
 	two_nodes_of_a_host_and_one_more openmpi4
 }
 

@@ -181,7 +181,8 @@ static uint64_t take_number(struct body *body, size_t width)
 	return number;
 }
 
-/* One starts each item and each string. A short one's lowest bit is its sign.
+/*
+ * One starts each item and each string. A short one's lowest bit is its sign.
  */
 static uint64_t take_length(struct body *body)
 {

@@ -120,10 +120,12 @@ void container_prepare_task(char *const *argv, char ***env)
 
 	if (apptainer || mentions(argv, other_runtimes) ||
 	    getenvp(*env, "SLURM_CONTAINER")) {
-		/* MPICH would copy from neighbours by pid, across namespaces.
+		/*
+		 * MPICH would copy from neighbours by pid, across namespaces.
 		 */
 		env_array_append(env, "MPIR_CVAR_CH4_CMA_ENABLE", "0");
-		/* Open MPI would keep shared file pointers in a private /tmp.
+		/*
+		 * Open MPI would keep shared file pointers in a private /tmp.
 		 */
 		env_array_append(env, "OMPI_MCA_sharedfp", "^sm");
 	}

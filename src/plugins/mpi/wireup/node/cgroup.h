@@ -12,7 +12,8 @@ struct job_cgroups;
 
 /* Takes a task's /proc/self/cgroup. NULL when Slurm put the task in none. */
 struct job_cgroups *job_cgroups_find(const char *task_cgroups);
-/* Once the server has ended: removes what it kept Slurm from removing.
+/*
+ * Once the server has ended: removes what it kept Slurm from removing.
  */
 void job_cgroups_destroy(struct job_cgroups *cgroups);
 
