@@ -23,6 +23,16 @@ struct blob *blob_from(const void *data, size_t size)
 	return blob;
 }
 
+struct blob *blob_of_zeros(size_t size)
+{
+	struct blob *blob = blob_create();
+
+	blob->data = must_calloc(size, 1);
+	blob->size = size;
+	blob->capacity = size;
+	return blob;
+}
+
 struct blob *blob_hold(struct blob *blob)
 {
 	atomic_fetch_add(&blob->references, 1);
@@ -47,6 +57,12 @@ void blob_put(struct blob *blob, const void *data, size_t size)
 	}
 	memcpy(blob->data + blob->size, data, size);
 	blob->size += size;
+}
+
+void blob_overwrite(struct blob *blob, size_t offset, const void *data,
+		    size_t size)
+{
+	memcpy(blob->data + offset, data, size);
 }
 
 void blob_put_u32(struct blob *blob, uint32_t value)

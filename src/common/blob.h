@@ -19,11 +19,16 @@ struct blob {
 
 struct blob *blob_create(void);
 struct blob *blob_from(const void *data, size_t size);
+/* For its maker to fill with blob_overwrite(), in any order. */
+struct blob *blob_of_zeros(size_t size);
 struct blob *blob_hold(struct blob *blob);
 /* Accepts NULL. */
 void blob_drop(struct blob *blob);
 
 void blob_put(struct blob *blob, const void *data, size_t size);
+/* The bytes must fit within the blob's size. */
+void blob_overwrite(struct blob *blob, size_t offset, const void *data,
+		    size_t size);
 void blob_put_u32(struct blob *blob, uint32_t value);
 void blob_put_u64(struct blob *blob, uint64_t value);
 /* Includes the terminator. */

@@ -1,6 +1,6 @@
 /*
- * Fences and exchanges among nodes, without I/O. Each node adds its data to its
- * children's and sends that up the tree; the root sends the whole down.
+ * Fences and exchanges among nodes, without I/O: which is which, and when one
+ * fails. exchange.h moves the data.
  *
  * Collectives with one subject are matched in the order that nodes enter them.
  * Nothing is repaired: a missing member fails the collective.
@@ -9,24 +9,12 @@
 #define WIREUP_COLLECTIVE_H
 
 #include "common/layout.h"
-#include "common/rankset.h"
 #include "common/sendq.h"
+#include "common/subject.h"
+#include "common/tuning.h"
 
 struct collectives;
 struct collective;
-
-/* What a collective is about. The first three only keep subjects apart. */
-struct subject {
-	uint32_t kind;
-	uint32_t program;
-	uint32_t tag;
-	struct rankset members;
-};
-
-bool subject_equals(const struct subject *a, const struct subject *b);
-void subject_encode(const struct subject *subject, struct blob *blob);
-/* The caller clears the members, which are empty if it is malformed. */
-struct subject subject_decode(struct reader *reader, uint32_t rank_count);
 
 /* Either why it failed, or all nodes' data, in the same order on each. */
 struct outcome {
@@ -43,11 +31,11 @@ typedef void collective_done_fn(void *waiter, const struct outcome *outcome);
 struct collectives_setup {
 	const struct layout *layout;
 	uint32_t node;
+	const struct tuning *tuning;
 	void *owner;
-	void (*send)(void *owner, uint32_t node, struct blob *message);
-	/* Like courier_send_with_tail(). */
-	void (*send_with_tail)(void *owner, uint32_t node, struct blob *message,
-			       struct slice tail);
+	/* Like courier_send(). */
+	void (*send)(void *owner, uint32_t node, struct blob *message,
+		     struct slice tail);
 	/* Why a member on this node will never join, or NULL. */
 	const struct report *(*find_absent)(void *owner,
 					    const struct subject *subject);

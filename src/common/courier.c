@@ -127,8 +127,8 @@ static void add_parcel(struct courier *courier, struct route *route,
 	courier->parcel_count++;
 }
 
-void courier_send_with_tail(struct courier *courier, uint32_t node,
-			    struct blob *message, struct slice tail)
+void courier_send(struct courier *courier, uint32_t node, struct blob *message,
+		  struct slice tail)
 {
 	struct route *route = route_to(courier, node);
 
@@ -137,11 +137,6 @@ void courier_send_with_tail(struct courier *courier, uint32_t node,
 	if (tail.size)
 		add_parcel(courier, route, tail, true);
 	pump(courier, route);
-}
-
-void courier_send(struct courier *courier, uint32_t node, struct blob *message)
-{
-	courier_send_with_tail(courier, node, message, (struct slice){ 0 });
 }
 
 static void give_credit(struct courier *courier, struct route *route)

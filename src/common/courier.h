@@ -21,11 +21,12 @@ struct courier_setup {
 struct courier *courier_create(const struct courier_setup *setup);
 void courier_destroy(struct courier *courier);
 
-/* Takes its own reference, so that one message can go to many nodes. */
-void courier_send(struct courier *courier, uint32_t node, struct blob *message);
-/* The message goes on with `tail`, whose blob is held and not copied. */
-void courier_send_with_tail(struct courier *courier, uint32_t node,
-			    struct blob *message, struct slice tail);
+/*
+ * The message goes on with `tail`, which may be empty. Both are held and not
+ * copied, so that the same bytes can go to many nodes.
+ */
+void courier_send(struct courier *courier, uint32_t node, struct blob *message,
+		  struct slice tail);
 /* Takes a frame from another server. False when it breaks the protocol. */
 bool courier_receive(struct courier *courier, const struct frame *frame);
 /* Drops what waits to be sent to, or completed by, a node that is gone. */

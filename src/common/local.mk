@@ -3,6 +3,7 @@ common_sources = \
 	%D%/blob.c %D%/blob.h \
 	%D%/collective.c %D%/collective.h \
 	%D%/courier.c %D%/courier.h \
+	%D%/exchange.c %D%/exchange.h \
 	%D%/handshake.c %D%/handshake.h \
 	%D%/insight.c %D%/insight.h \
 	%D%/job.c %D%/job.h \
@@ -18,7 +19,10 @@ common_sources = \
 	%D%/recvq.c %D%/recvq.h \
 	%D%/sendq.c %D%/sendq.h \
 	%D%/site.c %D%/site.h \
+	%D%/spread.c %D%/spread.h \
+	%D%/subject.c %D%/subject.h \
 	%D%/tree.c %D%/tree.h \
+	%D%/tuning.c %D%/tuning.h \
 	%D%/wire.c %D%/wire.h
 
 noinst_LTLIBRARIES += libcommon.la

@@ -15,6 +15,7 @@ struct server_private {
 	void *owner;
 	struct courier *courier;
 	struct collectives *collectives;
+	struct tuning tuning;
 	/* By node: why it is gone, or NULL. */
 	struct report **gone;
 	struct timer tick, review, stall;
@@ -59,15 +60,18 @@ static bool on_report(void *owner, const struct report *report)
 	return server_report(owner, report);
 }
 
-void server_send(struct server *server, uint32_t node, struct blob *message)
+static void on_send(void *owner, uint32_t node, struct blob *message,
+		    struct slice tail)
 {
-	if (!server->private->gone[node])
-		courier_send(server->private->courier, node, message);
+	struct server_private *private = ((struct server *)owner)->private;
+
+	if (!private->gone[node])
+		courier_send(private->courier, node, message, tail);
 }
 
-static void on_send(void *owner, uint32_t node, struct blob *message)
+void server_send(struct server *server, uint32_t node, struct blob *message)
 {
-	server_send(owner, node, message);
+	on_send(server, node, message, (struct slice){ 0 });
 }
 
 void server_start_ticking(struct server *server)
@@ -367,9 +371,11 @@ struct server *server_create(const struct job *job, struct loop *loop,
 		.send = send_frame,
 		.deliver = on_message,
 	});
+	private->tuning = default_tuning;
 	private->collectives = collectives_create(&(struct collectives_setup){
 		.layout = &job->layout,
 		.node = job->node,
+		.tuning = &private->tuning,
 		.owner = server,
 		.send = on_send,
 		.find_absent = find_absent,
@@ -382,6 +388,11 @@ struct server *server_create(const struct job *job, struct loop *loop,
 	private->review = (struct timer){ .expired = review, .owner = server };
 	private->stall = (struct timer){ .expired = on_stall, .owner = server };
 	return server;
+}
+
+void server_tune(struct server *server, const struct tuning *tuning)
+{
+	server->private->tuning = *tuning;
 }
 
 void server_destroy(struct server *server)

@@ -45,6 +45,8 @@ typedef void frame_sender(void *owner, enum frame_type type, uint32_t node,
 struct server *server_create(const struct job *job, struct loop *loop,
 			     frame_sender *send, void *owner);
 void server_destroy(struct server *server);
+/* For tests, before any collective. */
+void server_tune(struct server *server, const struct tuning *tuning);
 /* Takes a frame from the plugin. */
 void server_receive(struct server *server, const struct frame *frame);
 

@@ -15,8 +15,12 @@ enum {
 	AS_CHILD = 1,
 	SPARED = 2,
 	RANKS_WAIT = 4,
-	SETTINGS_COUNT = 8,
+	/* Even these few bytes go as a large exchange does. */
+	SPREADS = 8,
+	SETTINGS_COUNT = 16,
 	MS_PER_FRAME = 150,
+	/* Up, down, and for the ring. */
+	DIALOGUE_TURNS = 3,
 };
 
 static void open_as(struct host *host, struct loop *loop, uint8_t settings)
@@ -24,8 +28,12 @@ static void open_as(struct host *host, struct loop *loop, uint8_t settings)
 	static const char requests[] =
 		"cmd=init pmi_version=1\ncmd=put key=k value=v\ncmd=barrier_in\n"
 		"    34cmd=ring;ring-left=l;ring-right=r;";
+	static const struct tuning spreading = { .tree_width = TREE_WIDTH,
+						 .piece_max = 7 };
 
 	host_open(host, loop, NODES, settings & AS_CHILD, settings & SPARED);
+	if (settings & SPREADS)
+		server_tune(host->server, &spreading);
 	for (uint32_t task = 0; task < HOST_TASKS && settings & RANKS_WAIT;
 	     task++)
 		host_feed(host, task, reader_of(requests, strlen(requests)));
@@ -81,22 +89,38 @@ static void put_news(struct blob *stream, uint32_t node)
 	blob_drop(report);
 }
 
+static void pass_news(const struct host *from, struct host *to, size_t *passed)
+{
+	struct reader outbox = blob_reader(from->outbox);
+	struct recvq queue = { 0 };
+	struct blob *news;
+
+	take_bytes(&outbox, *passed);
+	news = blob_from(outbox.data, outbox.size);
+	*passed += news->size;
+	receive(to, &queue, blob_reader(news));
+	blob_drop(news);
+}
+
 /* What a real peer sends. No fuzzer would guess a collective's key. */
 static void save_dialogue(uint8_t settings, bool peer_fails)
 {
 	struct loop *loop = loop_create();
 	struct blob *seed = blob_create();
-	struct recvq queue = { 0 };
+	size_t own_passed = 0, peer_passed = 0;
 	struct host own, peer;
 
 	open_as(&own, loop, settings | RANKS_WAIT);
 	open_as(&peer, loop,
-		(~settings & AS_CHILD) | SPARED |
+		(~settings & AS_CHILD) | (settings & SPREADS) | SPARED |
 			(peer_fails ? 0 : RANKS_WAIT));
 	if (peer_fails)
 		host_end_task(&peer, 0);
 	loop_pass_time(loop, 500);
-	receive(&peer, &queue, blob_reader(own.outbox));
+	for (int turn = 0; turn < DIALOGUE_TURNS; turn++) {
+		pass_news(&own, &peer, &own_passed);
+		pass_news(&peer, &own, &peer_passed);
+	}
 	put_u8(seed, settings);
 	put_u8(seed, peer_fails ? 0 : 7);
 	blob_put(seed, peer.outbox->data, peer.outbox->size);

@@ -34,7 +34,8 @@ static void run(struct reader input)
 
 		check_ranks(&job);
 		free(pmi_process_mapping(&job.layout, 30));
-		assert(tree_build(&tree, &job.layout, &all, job.node));
+		assert(tree_build(&tree, TREE_WIDTH, &job.layout, &all,
+				  job.node));
 		rankset_clear(&all);
 	}
 	job_clear(&job);

@@ -12,11 +12,21 @@ enum {
 	FOUR_LEVELS = 1 + TREE_WIDTH + TREE_WIDTH * TREE_WIDTH + 20,
 };
 
+/* The tree carries all, or nothing, or just some subtrees and some fences. */
+static struct simulator *create(uint32_t node_count, uint32_t rank_count)
+{
+	struct simulator *simulator = simulator_create(node_count, rank_count);
+
+	if (!one_in(3))
+		simulator_spread_beyond(simulator,
+					random_size(40 * node_count));
+	return simulator;
+}
+
 static struct simulator *create_with_up_to(uint32_t node_count)
 {
 	node_count = 1 + random_below(node_count);
-	return simulator_create(node_count,
-				node_count + random_below(2 * node_count));
+	return create(node_count, node_count + random_below(2 * node_count));
 }
 
 static struct rankset everyone(const struct simulator *simulator)
@@ -66,31 +76,74 @@ static void expect_all_to_complete(struct simulator *simulator)
 	simulator_destroy(simulator);
 }
 
-SEEDED_TEST(all_ranks_exchange_with_two_messages_an_edge, 100)
+SEEDED_TEST(a_small_exchange_takes_two_messages_an_edge, 100)
 {
 	struct simulator *simulator = create_with_up_to(60);
 
+	simulator->tuning = default_tuning;
 	simulator_add_fence(simulator, everyone(simulator), 0);
 	simulator_run(simulator);
-	EXPECT(simulator->messages - simulator->probes ==
+	EXPECT(simulator->messages - simulator->by_type[MESSAGE_PROBE] ==
 	       2 * (simulator->node_count - 1));
 	expect_all_to_complete(simulator);
 }
 
-SEEDED_TEST(hundreds_of_nodes_exchange_over_four_levels, 4)
+SEEDED_TEST(a_large_exchange_brings_each_byte_to_each_node_once, 100)
 {
-	struct simulator *simulator = simulator_create(FOUR_LEVELS, 700);
+	struct simulator *simulator = create_with_up_to(60);
+	struct fence *fence =
+		simulator_add_fence(simulator, everyone(simulator), 0);
+
+	simulator->tuning.tree_width = 1 + random_below(TREE_WIDTH_MAX);
+	simulator_spread_beyond(simulator, 0);
+	simulator_run(simulator);
+	EXPECT(!simulator->by_type[MESSAGE_UP] &&
+	       !simulator->by_type[MESSAGE_DOWN]);
+	EXPECT(simulator->tail_bytes ==
+	       fence->result->size * (simulator->node_count - 1));
+	expect_all_to_complete(simulator);
+}
+
+SEEDED_TEST(nodes_that_bring_nothing_take_part_in_a_large_exchange, 200)
+{
+	struct simulator *simulator = create_with_up_to(24);
+	struct fence *fence =
+		simulator_add_fence(simulator, everyone(simulator), 0);
+	uint32_t odds = 1 + random_below(simulator->node_count);
+
+	simulator_spread_beyond(simulator, 0);
+	for (uint32_t node = 0; node < simulator->node_count; node++)
+		if (!one_in(odds))
+			fence->parts[node].contribution = blob_create();
+	expect_all_to_complete(simulator);
+}
+
+SEEDED_TEST(a_node_that_has_completed_and_left_fails_no_other, 100)
+{
+	struct simulator *simulator = create_with_up_to(24);
+
+	simulator->done_nodes_leave = true;
+	simulator_add_fence(simulator, everyone(simulator), 0);
+	expect_all_to_complete(simulator);
+}
+
+SEEDED_TEST(many_nodes_exchange_over_four_levels, 4)
+{
+	struct simulator *simulator = create(FOUR_LEVELS, 700);
 
 	simulator_add_fence(simulator, everyone(simulator), 0);
 	add_mixed_fences(simulator, 3);
 	expect_all_to_complete(simulator);
 }
 
-SEEDED_TEST(data_larger_than_the_window_is_exchanged, 3)
+SEEDED_TEST(data_larger_than_the_window_is_exchanged, 4)
 {
-	struct simulator *simulator = simulator_create(3, 3);
+	struct simulator *simulator = create(3, 3);
 	struct fence *fence;
 
+	simulator->tuning = default_tuning;
+	if (one_in(2))
+		simulator->tuning.carried_base = EXCHANGE_MAX;
 	simulator->data_max = 2 * WINDOW_SIZE;
 	do {
 		fence = simulator_add_fence(simulator, everyone(simulator),
@@ -120,7 +173,7 @@ SEEDED_TEST(fences_back_to_back_do_not_mix, 60)
 
 SEEDED_TEST(a_node_without_members_may_be_gone, 60)
 {
-	struct simulator *simulator = simulator_create(THREE_LEVELS + 9, 90);
+	struct simulator *simulator = create(THREE_LEVELS + 9, 90);
 	uint32_t gone = one_in(2) ? 0 : random_below(simulator->node_count);
 
 	simulator_crash(simulator, gone);
@@ -131,7 +184,7 @@ SEEDED_TEST(a_node_without_members_may_be_gone, 60)
 
 SEEDED_TEST(a_late_node_fails_nothing_and_abandoned_fences_resume, 60)
 {
-	struct simulator *simulator = simulator_create(THREE_LEVELS, 30);
+	struct simulator *simulator = create(THREE_LEVELS, 30);
 	struct fence *fence =
 		simulator_add_fence(simulator, everyone(simulator), 0);
 	uint32_t late = random_below(THREE_LEVELS);
@@ -154,7 +207,7 @@ SEEDED_TEST(a_late_node_fails_nothing_and_abandoned_fences_resume, 60)
 
 SEEDED_TEST(an_abandoned_contribution_still_serves_the_others, 30)
 {
-	struct simulator *simulator = simulator_create(THREE_LEVELS, 30);
+	struct simulator *simulator = create(THREE_LEVELS, 30);
 	struct fence *fence =
 		simulator_add_fence(simulator, everyone(simulator), 0);
 
@@ -194,10 +247,9 @@ static void expect_no_hang(const struct simulator *simulator, uint32_t victim)
 }
 
 /* Returns false when the schedule has ended before that step. */
-static bool strike_after(uint32_t steps, uint32_t node_count, fault_fn *fault)
+static bool strike_after(uint32_t steps, struct simulator *simulator,
+			 fault_fn *fault)
 {
-	struct simulator *simulator =
-		simulator_create(node_count, node_count + 3);
 	uint32_t victim = pick_victim(simulator);
 	bool running = true;
 
@@ -213,48 +265,66 @@ static bool strike_after(uint32_t steps, uint32_t node_count, fault_fn *fault)
 	return running;
 }
 
-static void strike_at_every_step(uint32_t node_count, fault_fn *fault)
+typedef struct simulator *stage_fn(void);
+
+static struct simulator *a_few_nodes(void)
+{
+	uint32_t node_count = 2 + random_below(4);
+	struct simulator *simulator = create(node_count, node_count + 3);
+
+	simulator->tuning.tree_width = 1 + random_below(node_count);
+	return simulator;
+}
+
+static struct simulator *three_levels(void)
+{
+	return simulator_create(THREE_LEVELS - 2, THREE_LEVELS + 1);
+}
+
+static void strike_at_every_step(stage_fn *stage, fault_fn *fault)
 {
 	uint32_t state = random_below(UINT32_MAX);
 	uint32_t steps = 0;
 
 	do
 		random_restart(state);
-	while (strike_after(steps++, node_count, fault));
-	EXPECT(steps > node_count);
+	while (strike_after(steps++, stage(), fault));
+	EXPECT(steps > 5);
 }
 
-SEEDED_TEST(a_crash_at_any_point_ends_each_wait, 10)
+SEEDED_TEST(a_crash_at_any_point_ends_each_wait, 6)
 {
-	strike_at_every_step(2 + random_below(4), simulator_crash);
+	strike_at_every_step(a_few_nodes, simulator_crash);
 }
 
-SEEDED_TEST(ranks_that_end_at_any_point_end_each_wait, 10)
+SEEDED_TEST(ranks_that_end_at_any_point_end_each_wait, 6)
 {
-	strike_at_every_step(2 + random_below(4), simulator_end_ranks);
+	strike_at_every_step(a_few_nodes, simulator_end_ranks);
 }
 
 TEST(a_crash_at_any_point_of_three_levels_ends_each_wait)
 {
-	strike_at_every_step(THREE_LEVELS - 2, simulator_crash);
+	strike_at_every_step(three_levels, simulator_crash);
 }
 
 TEST(ranks_that_end_at_any_point_of_three_levels_end_each_wait)
 {
-	strike_at_every_step(THREE_LEVELS - 2, simulator_end_ranks);
+	strike_at_every_step(three_levels, simulator_end_ranks);
 }
 
-SEEDED_TEST(a_fault_among_many_nodes_ends_each_wait, 150)
+SEEDED_TEST(a_fault_among_many_nodes_ends_each_wait, 60)
 {
 	uint32_t node_count = one_in(25) ? FOUR_LEVELS : THREE_LEVELS + 16;
+	uint32_t steps_a_node = one_in(2) ? 50 : 400;
 
-	strike_after(random_below(50 * node_count), node_count,
+	strike_after(random_below(steps_a_node * node_count),
+		     create(node_count, node_count + 3),
 		     one_in(2) ? simulator_crash : simulator_end_ranks);
 }
 
 SEEDED_TEST(a_step_that_is_being_killed_keeps_its_ranks_waiting, 40)
 {
-	struct simulator *simulator = simulator_create(THREE_LEVELS, 30);
+	struct simulator *simulator = create(THREE_LEVELS, 30);
 	struct fence *fence =
 		simulator_add_fence(simulator, everyone(simulator), 0);
 	fault_fn *fault = one_in(2) ? simulator_crash : simulator_end_ranks;

@@ -76,7 +76,8 @@ static void close_sides(struct side sides[2])
 static void send_message(struct side *side, size_t size)
 {
 	side->messages[side->sent] = random_blob(size);
-	courier_send(side->courier, 0, side->messages[side->sent++]);
+	courier_send(side->courier, 0, side->messages[side->sent++],
+		     (struct slice){ 0 });
 }
 
 static void move(struct side *from)

@@ -28,6 +28,7 @@ endif
 	%D%/collective.c \
 	%D%/courier.c \
 	%D%/dialing.c \
+	%D%/exchange.c \
 	%D%/frames.c \
 	%D%/handshake.c \
 	%D%/hub.c \

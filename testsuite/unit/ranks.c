@@ -121,8 +121,8 @@ SEEDED_TEST(a_tree_spans_just_its_members_nodes_and_is_shallow, 30)
 	uint32_t count = 0, edges = 0, roots = 0;
 
 	for (uint32_t node = 0; node < NODES; node++)
-		EXPECT(tree_build(&trees[node], &sample.job.layout, &members,
-				  node) ==
+		EXPECT(tree_build(&trees[node], TREE_WIDTH, &sample.job.layout,
+				  &members, node) ==
 		       (has[2 * node] || has[2 * node + 1]));
 	for (uint32_t node = 0; node < NODES; node++) {
 		uint32_t depth = 0;

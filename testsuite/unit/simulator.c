@@ -19,7 +19,7 @@ struct path {
 	struct path *next;
 	struct node *from, *to;
 	struct conduit conduit;
-	bool scheduled;
+	bool scheduled, is_closed;
 };
 
 struct node {
@@ -94,10 +94,9 @@ static void move(void *target)
 		schedule(path->to->simulator, move, path);
 }
 
-static void send_frame(void *owner, enum frame_type type, uint32_t number,
-		       struct slice payload)
+static struct path *path_to(struct node *from, uint32_t number)
 {
-	struct node *from = owner, *to = &from->simulator->nodes[number];
+	struct node *to = &from->simulator->nodes[number];
 	struct path *path;
 
 	LL_SEARCH_SCALAR(from->paths, path, to, to);
@@ -106,6 +105,15 @@ static void send_frame(void *owner, enum frame_type type, uint32_t number,
 		*path = (struct path){ .from = from, .to = to };
 		LL_PREPEND(from->paths, path);
 	}
+	return path;
+}
+
+static void send_frame(void *owner, enum frame_type type, uint32_t number,
+		       struct slice payload)
+{
+	struct node *from = owner;
+	struct path *path = path_to(from, number);
+
 	sendq_push(&path->conduit.outgoing, type, from->number, payload);
 	if (!path->scheduled)
 		schedule(from->simulator, move, path);
@@ -124,21 +132,26 @@ static const struct report *find_gone(void *owner, uint32_t number)
 {
 	struct node *node = owner;
 
+	if (node->simulator->done_nodes_leave &&
+	    path_to(&node->simulator->nodes[number], node->number)->is_closed)
+		return &node->simulator->fault;
 	return node->known_gone && node->known_gone->number == number
 		       ? &node->simulator->fault
 		       : NULL;
 }
 
-static void send_message(void *owner, uint32_t to, struct blob *message)
+static void send_message(void *owner, uint32_t to, struct blob *message,
+			 struct slice tail)
 {
 	struct node *node = owner;
 	struct reader reader = blob_reader(message);
 
 	EXPECT(to != node->number && to < node->simulator->node_count);
 	node->simulator->messages++;
-	node->simulator->probes += take_u32(&reader) == MESSAGE_PROBE;
+	node->simulator->by_type[take_u32(&reader)]++;
+	node->simulator->tail_bytes += tail.size;
 	if (!find_gone(node, to))
-		courier_send(node->courier, to, message);
+		courier_send(node->courier, to, message, tail);
 }
 
 static const struct report *find_absent(void *owner,
@@ -191,7 +204,8 @@ static void expect_each_contribution(const struct fence *fence,
 	}
 	for (uint32_t number = 0; number < node_count; number++)
 		EXPECT(seen[number] ==
-		       (fence->parts[number].state != PART_NONE));
+		       (fence->parts[number].state != PART_NONE &&
+			fence->parts[number].contribution->size));
 	free(seen);
 }
 
@@ -208,6 +222,27 @@ static void schedule_successor(const struct part *part)
 			 &fence->parts[node_of(part)->number]);
 }
 
+static void hear_of_leaving(void *target)
+{
+	struct path *path = target;
+
+	if (path->scheduled || !courier_is_idle(path->from->courier)) {
+		schedule(path->to->simulator, hear_of_leaving, path);
+		return;
+	}
+	path->is_closed = true;
+	start_ticking(path->to);
+}
+
+/* As on a real link, the news comes after all that the node has sent. */
+static void leave_soon(struct node *node)
+{
+	for (uint32_t other = 0; other < node->simulator->node_count; other++)
+		if (other != node->number)
+			schedule(node->simulator, hear_of_leaving,
+				 path_to(node, other));
+}
+
 static void on_done(void *waiter, const struct outcome *outcome)
 {
 	struct part *part = waiter;
@@ -216,6 +251,8 @@ static void on_done(void *waiter, const struct outcome *outcome)
 	EXPECT(part->state == PART_WAITING);
 	part->state = outcome->failure ? PART_FAILED : PART_COMPLETED;
 	schedule_successor(part);
+	if (!outcome->failure && fence->simulator->done_nodes_leave)
+		leave_soon(node_of(part));
 	if (outcome->failure) {
 		EXPECT(*fence->simulator->fault.text);
 		EXPECT(!strcmp(outcome->failure->text,
@@ -279,6 +316,7 @@ struct simulator *simulator_create(uint32_t node_count, uint32_t rank_count)
 	free(places);
 	simulator->node_count = node_count;
 	simulator->data_max = 64;
+	simulator->tuning = default_tuning;
 	simulator->nodes = must_calloc(node_count, sizeof(struct node));
 	for (uint32_t number = 0; number < node_count; number++) {
 		struct node *node = &simulator->nodes[number];
@@ -295,6 +333,7 @@ struct simulator *simulator_create(uint32_t node_count, uint32_t rank_count)
 				.layout = &simulator->sample.job.layout,
 				.node = number,
 				.owner = node,
+				.tuning = &simulator->tuning,
 				.send = send_message,
 				.find_absent = find_absent,
 				.find_gone = find_gone,
@@ -303,6 +342,14 @@ struct simulator *simulator_create(uint32_t node_count, uint32_t rank_count)
 			});
 	}
 	return simulator;
+}
+
+void simulator_spread_beyond(struct simulator *simulator, size_t size)
+{
+	simulator->tuning.carried_base = size;
+	simulator->tuning.carried_per_node = 0;
+	simulator->tuning.piece_max =
+		16 + random_below(64 * simulator->node_count);
 }
 
 static void clear_node(struct node *node)

@@ -43,11 +43,15 @@ struct simulator {
 
 	/* Settings. Large data takes several frames. */
 	size_t data_max;
+	struct tuning tuning;
 	bool step_is_killed, abandons;
+	/* For a single fence. */
+	bool done_nodes_leave;
 
 	/* The text of the one fault, which every failure must carry. */
 	struct report fault;
-	uint32_t failures_started, messages, probes;
+	uint32_t failures_started, messages, by_type[MESSAGE_FAIL + 1];
+	size_t tail_bytes;
 
 	struct action *actions;
 	uint32_t action_count;
@@ -56,6 +60,8 @@ struct simulator {
 /* Ranks are placed at random. */
 struct simulator *simulator_create(uint32_t node_count, uint32_t rank_count);
 void simulator_destroy(struct simulator *simulator);
+/* Lets data of a few bytes take the way of a large exchange. */
+void simulator_spread_beyond(struct simulator *simulator, size_t size);
 
 /*
  * Takes over `members`. A node enters the fences of one subject in turn, and
