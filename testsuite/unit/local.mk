@@ -18,6 +18,9 @@ endif
 
 # First what the tests share, and then a file for each subject.
 %C%_core_SOURCES = \
+	testsuite/scale/agenda.c testsuite/scale/agenda.h \
+	testsuite/scale/trial.c testsuite/scale/trial.h \
+	testsuite/scale/wires.c testsuite/scale/wires.h \
 	%D%/conduit.c %D%/conduit.h \
 	%D%/harness.c %D%/harness.h \
 	%D%/sample_job.c %D%/sample_job.h \
@@ -45,6 +48,7 @@ endif
 	%D%/ranks.c \
 	%D%/report.c \
 	%D%/roster.c \
+	%D%/scaling.c \
 	%D%/site.c
 %C%_core_CPPFLAGS = $(unit_cppflags)
 %C%_core_CFLAGS = $(AM_CFLAGS) $(sanitizers)
