@@ -44,6 +44,7 @@ include contrib/local.mk
 include doc/local.mk
 include src/rebuild/local.mk
 include examples/local.mk
+include testsuite/scale/local.mk
 include testsuite/unit/local.mk
 include testsuite/fuzz/local.mk
 include testsuite/cluster/local.mk

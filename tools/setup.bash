@@ -47,6 +47,8 @@ requirements() {
 		test libpmi0-dev slurm/pmi.h
 		test strace strace
 		bench gnuplot-nox gnuplot
+		scale vde-switch vde_switch
+		scale vde-wirefilter wirefilter
 		fuzz clang clang
 		fuzz libclang-rt-dev -
 		lint libmpich-dev -
