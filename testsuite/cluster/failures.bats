@@ -192,3 +192,25 @@ assert_verdict() {
 	assert_status 1
 	assert_message 'rank 1 on n1 wrote something other than PMI to PMI_FD$'
 }
+
+# On one CPU, libpmix's thread reads both events before the server's own thread runs.
+@test "a fence that begins just after a neighbour's death does not pass without it" {
+	local server
+	start step srun --mpi=wireup -w n1 -n2 sh -c '"$@"; sleep 5' - "$ACTOR" pmix init fence \
+		1:pid=pid 0:touch=ready await=die 1:kill=9 await=go 0:touch=entering barrier touch=passed sleep=5000
+	eventually 10 test -e ready -a -s pid
+	server=$(server_pid n1)
+	taskset --all-tasks --cpu-list --pid "$(ps -o psr= -p "$server" | xargs)" "$server" >/dev/null
+	chrt --idle --pid 0 "$server"
+	kill -STOP "$server"
+	touch die
+	eventually 10 test ! -e "$WIREUP_SANDBOX/hosts/n1/root/proc/$(<pid)"
+	touch go
+	eventually 10 test -e entering
+	sleep 0.2
+	kill -CONT "$server"
+	finish step
+	assert_failure
+	[[ ! -e passed ]] || fail "the fence passed"
+	assert_message 'rank 1 on n1 ended before it finalized'
+}

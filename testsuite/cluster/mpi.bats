@@ -124,6 +124,7 @@ keeps_its_launcher() {
 
 @test "programs of different libraries take turns in one task" {
 	use_mpi mpich4
+	mapfile -t -O ${#mpi_variables[@]} mpi_variables < <(mpi_environment openmpi4)
 	run srun --mpi=wireup -N2 -n3 sh -ec "$MPI_PROGRAMS/world
 		$(mpi_programs openmpi4)/world; $MPI_PROGRAMS/world"
 	assert_success

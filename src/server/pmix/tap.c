@@ -216,6 +216,27 @@ void tap_detach(struct tap *tap)
 	free(tap);
 }
 
+bool taps_all_are_in_fence(const struct rankset *members)
+{
+	const struct layout_node *own = server->own;
+	bool *entered = must_calloc(own->rank_count, sizeof(*entered));
+	const struct pending *pending;
+	bool all = true;
+
+	pthread_mutex_lock(&lock);
+	for (struct tap *tap = taps; tap; tap = tap->hh.next)
+		DL_FOREACH(tap->pending, pending)
+			entered[tap->task] |=
+				pending->request.is_fence &&
+				rankset_equals(&pending->request.members,
+					       members);
+	pthread_mutex_unlock(&lock);
+	for (uint32_t task = 0; task < own->rank_count && all; task++)
+		all = entered[task] || !rankset_has(members, own->ranks[task]);
+	free(entered);
+	return all;
+}
+
 void taps_pass_fence(const struct rankset *members)
 {
 	struct pending *pending;

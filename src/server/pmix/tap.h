@@ -22,6 +22,9 @@ struct tapped_request {
 	uint64_t since_ms;
 };
 
+/* On libpmix's thread: whether each member on this node has an open fence. */
+bool taps_all_are_in_fence(const struct rankset *members);
+
 /* On the server's thread, as all below. */
 void taps_open(const struct server *server);
 /* Before libpmix gets the descriptor. */

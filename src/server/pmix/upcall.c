@@ -7,6 +7,8 @@
 #include <sys/eventfd.h>
 #include <utlist.h>
 
+#include "server/pmix/tap.h"
+
 static struct {
 	/* Constant while libpmix runs. */
 	const struct server *server;
@@ -154,6 +156,9 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
 				.context = context };
 
 	read_directives(info, info_count, &fence);
+	/* It does not say so of a member that it lost before the fence began.
+	 */
+	fence.lost_member |= !taps_all_are_in_fence(&fence.members);
 	return post(fence, NULL);
 }
 

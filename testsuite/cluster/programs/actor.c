@@ -38,6 +38,13 @@ static long number(const char *text)
 	return text ? strtol(text, NULL, 10) : 0;
 }
 
+/* At once, since the rank may be killed next. */
+static void say(const char *text)
+{
+	printf("%u: %s\n", world.rank, text);
+	fflush(stdout);
+}
+
 size_t read_ranks(const char *text, unsigned **ranks)
 {
 	size_t count = 0;
@@ -161,7 +168,7 @@ static bool act_alone(const char *action, const char *argument)
 	else if (!strcmp(action, "timeout"))
 		world.timeout_s = (int)number(argument);
 	else if (!strcmp(action, "say"))
-		printf("%u: %s\n", world.rank, argument);
+		say(argument);
 	else if (!strcmp(action, "flood"))
 		for (long i = 0; i < number(argument); i++)
 			printf("%u: line %ld of the flood\n", world.rank, i);
