@@ -71,13 +71,13 @@ teardown() {
 
 @test "options set the nodes and their CPUs, and add, replace and remove lines" {
 	run sandbox -N3 --cpus=5 --conf mpidefault=pmi2 -c SrunPortRange= -c KillWait=7 \
-		--mpi-conf PMIxTimeout=77 sh -c 'sinfo -ho "%N %c"; scontrol show config | tr -s " "'
+		--mpi-conf WireupTimeout=77 sh -c 'sinfo -ho "%N %c"; scontrol show config | tr -s " "'
 	assert_success
 	assert_contains 'n[1-3] 5'
 	assert_contains 'MpiDefault = pmi2'
 	assert_contains 'SrunPortRange = 0-0'
 	assert_contains 'KillWait = 7 sec'
-	assert_contains 'PMIxTimeout = 77'
+	assert_contains 'WireupTimeout = 77'
 }
 
 @test "bad options get a message and status 125" {

@@ -36,7 +36,14 @@ cancel_step() { scancel "$(job_id).0"; }
 send_usr1() { scancel --signal USR1 "$(job_id)"; }
 send_term() { scancel --signal TERM "$(job_id)"; }
 kill_srun() { signal step KILL; }
-press_control_c_twice() { signal step INT && sleep 0.2 && signal step INT; }
+
+# Both must come within a second, so srun is looked for only once.
+press_control_c_twice() {
+	local srun
+	# shellcheck disable=SC2154 # the harness sets it
+	srun=$(pgrep --parent "${started[step]}")
+	kill -INT "$srun" && sleep 0.2 && kill -INT "$srun"
+}
 
 @test "scancel of the job" { as_under_none cancel; }
 @test "scancel of the step" { as_under_none cancel_step; }
