@@ -65,7 +65,7 @@ run_cluster_file() {
 	[[ $section != testsuite/slow/* ]] || seconds=$slow_file_seconds
 	((seconds *= ${SLOWDOWN:-1}))
 	# sudo would drop them.
-	mapfile -t settings < <(env | grep -E '^(SOAK_|WIREUP_(ENROOT|PYXIS)=)')
+	mapfile -t settings < <(env | grep -E '^(SOAK_|WIREUP_(ENROOT|PYXIS|SLURM_SOURCE)=)')
 	printf '\n# %s\n' "$section"
 	while IFS= read -r line; do
 		[[ $line =~ ^1\.\.([0-9]+)$ ]] && planned=${BASH_REMATCH[1]} && continue

@@ -105,7 +105,7 @@ assert_steps_finish() {
 	while [[ -e /proc/$installer ]]; do
 		for file in "${files[@]}"; do [[ -s $file ]] || fail "$file was missing or empty"; done
 	done
-	wait $installer
+	wait $installer || fail "$(tail make.out)"
 	while read -r inode file; do
 		[[ $(stat -c %i "$file") != "$inode" ]] || fail "$file was rewritten in place"
 	done <before
