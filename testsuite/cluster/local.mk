@@ -13,6 +13,6 @@ list-tests:
 check_LTLIBRARIES += %D%/other_version.la
 %C%_other_version_la_SOURCES = $(mpi_wireup_la_SOURCES) $(net_sources) \
 	$(common_sources)
-%C%_other_version_la_CPPFLAGS = $(mpi_wireup_la_CPPFLAGS) -DWIRE_VERSION=2
+%C%_other_version_la_CPPFLAGS = $(mpi_wireup_la_CPPFLAGS) -DWIRE_VERSION=99
 %C%_other_version_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 %C%_other_version_la_LIBADD = $(SODIUM_LIBS)

@@ -145,7 +145,7 @@ has_spoken() {
 	for protocol in "${PROTOCOLS[@]}"; do
 		play -N2 -n2 -- "$protocol" init fence
 		assert_failure
-		assert_matches 'wireup: .*srun: it speaks wire version 1, and this node version 2$' 1
+		assert_matches 'wireup: .*srun: it speaks wire version [0-9], and this node version 99$' 1
 	done
 }
 
