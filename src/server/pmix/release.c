@@ -64,6 +64,15 @@ static void set_parameters(void)
 	setenv("PMIX_MCA_ptl_base_max_msg_size", "4096", 1);
 }
 
+/* The client then prints its text itself. */
+static void refuse_log(const pmix_proc_t *client, const pmix_info_t data[],
+		       size_t count, const pmix_info_t directives[],
+		       size_t directive_count, pmix_op_cbfunc_t done,
+		       void *context)
+{
+	done(PMIX_ERR_NOT_AVAILABLE, context);
+}
+
 void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 		   hwloc_topology_t topology)
 {
@@ -81,6 +90,9 @@ void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 	if (pipe2(admitted, O_CLOEXEC))
 		err(EXIT_FAILURE, "cannot make a pipe");
 	set_parameters();
+	/* Older ones refuse by themselves. 6.1 would write it, and crash. */
+	if (strverscmp(PMIx_Get_version(), "OpenPMIx 6.1") >= 0)
+		padded[0].log = refuse_log;
 	memset(info, 0, sizeof(info));
 	PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, name, PMIX_STRING);
 	PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &job->node, PMIX_PROC_RANK);
