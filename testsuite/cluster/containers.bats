@@ -136,7 +136,7 @@ hide() {
 }
 
 @test "a program that follows one in a container has its neighbours again" {
-	use_mpi mpich4
+	use_mpi mpich5
 	hide "${sealed[@]}"
 	run srun --mpi=wireup -N1 -n2 sh -ec './hidden "$0"; "$0"' "$MPI_PROGRAMS/world"
 	assert_success
