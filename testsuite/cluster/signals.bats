@@ -37,12 +37,14 @@ send_usr1() { scancel --signal USR1 "$(job_id)"; }
 send_term() { scancel --signal TERM "$(job_id)"; }
 kill_srun() { signal step KILL; }
 
-# Both must come within a second, so srun is looked for only once.
+# Two must come within a second; for Slurm 26.05, within one second of the clock.
 press_control_c_twice() {
 	local srun
 	# shellcheck disable=SC2154 # the harness sets it
 	srun=$(pgrep --parent "${started[step]}")
-	kill -INT "$srun" && sleep 0.2 && kill -INT "$srun"
+	until grep -q 'sending Ctrl-C' step.out; do
+		kill -INT "$srun" && sleep 0.3 || return
+	done
 }
 
 @test "scancel of the job" { as_under_none cancel; }
