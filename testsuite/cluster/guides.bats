@@ -1,5 +1,6 @@
 # The user's guide, the troubleshooting page, and the manual's links.
 # sandbox: --nodes 4 --cpus 32
+# sandbox: --conf SrunPortRange=
 # shellcheck disable=SC2016 # Markdown's backquotes
 
 load wireup

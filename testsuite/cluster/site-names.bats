@@ -4,6 +4,7 @@
 # sandbox: --conf 'NodeName=b[1-2] NodeHostname=n[1-2] NodeAddr=10.88.0.[1-2] Port=7002 CPUs=4'
 # sandbox: --conf SlurmdSpoolDir=/var/spool/slurmd/%n --conf SlurmdPidFile=/var/spool/slurmd/%n.pid
 # sandbox: --conf MpiParams=ports=12000-12099 --mpi-conf WireupRelay=no
+# sandbox: --conf SrunPortRange=
 # shellcheck disable=SC2016 # the tasks' shells expand these
 
 load site
