@@ -32,6 +32,8 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_u32(blob, job->withheld);
 	blob_put_u32(blob, job->spared);
 	blob_put_u32(blob, job->tracing);
+	blob_put_u32(blob, job->forwarding);
+	blob_put_u32(blob, job->surviving);
 	blob_put_string(blob, job->scratch);
 	blob_put_string(blob, job->working_dir);
 	blob_put_string(blob, job->command);
@@ -54,6 +56,8 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->withheld = take_u32(&bytes);
 	job->spared = take_u32(&bytes);
 	job->tracing = take_u32(&bytes);
+	job->forwarding = take_u32(&bytes);
+	job->surviving = take_u32(&bytes);
 	job->scratch = take_string(&bytes);
 	job->working_dir = take_string(&bytes);
 	job->command = take_string(&bytes);

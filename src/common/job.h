@@ -40,6 +40,10 @@ struct job {
 	/* A failure does not end this step, so waiting ranks get an error. */
 	bool spared;
 	bool tracing;
+	/* WIREUP_FORWARD: ranks' input and output can be followed. */
+	bool forwarding;
+	/* A dead rank does not end the step: the others are told of it. */
+	bool surviving;
 	/* A folder for the server to make, whose name nobody can guess. */
 	const char *scratch;
 	const char *working_dir;

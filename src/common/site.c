@@ -24,7 +24,7 @@ static const struct {
 	/* NULL for one that wireup itself sets, and so steps inherit. */
 	const char *variable;
 	const char *forms;
-} keys[SITE_KEY_COUNT] = {
+} keys[SITE_SETTING_COUNT] = {
 	[SITE_LINGER] = { "WireupLinger", "WIREUP_LINGER", SECONDS_FORMS },
 	[SITE_NETWORK] = { "WireupNetwork", "WIREUP_NETWORK",
 			   "up to 8 interfaces or subnets, such as ib0 or 10.1.0.0/16,fd00:1::/64" },
@@ -37,6 +37,8 @@ static const struct {
 	[SITE_SCRATCH] = { "WireupScratch", "WIREUP_SCRATCH",
 			   "a folder's full path of under 256 bytes, such as /scratch/%n" },
 	[SITE_TIMEOUT] = { "WireupTimeout", "WIREUP_TIMEOUT", SECONDS_FORMS },
+	[SITE_FORWARD] = { NULL, "WIREUP_FORWARD", "1 or 0" },
+	[SITE_ON_FAILURE] = { NULL, "WIREUP_ON_FAILURE", "end or notify" },
 };
 
 struct site site_defaults(void)
@@ -175,6 +177,11 @@ static bool parse(struct site *site, enum site_key key, char *text)
 		return parse_flag(text, &site->may_relay);
 	case SITE_SCRATCH:
 		return parse_path(text, site->scratch);
+	case SITE_FORWARD:
+		return parse_flag(text, &site->forwarding);
+	case SITE_ON_FAILURE:
+		site->surviving = !strcasecmp(text, "notify");
+		return site->surviving || !strcasecmp(text, "end");
 	default:
 		return parse_seconds(text, &site->timeout_s);
 	}
@@ -239,7 +246,8 @@ char *site_print(const struct site *site, enum site_key key)
 static bool is_for_users(enum site_key key)
 {
 	return key == SITE_LINGER || key == SITE_PROTOCOLS ||
-	       key == SITE_RELAY || key == SITE_TIMEOUT;
+	       key == SITE_RELAY || key == SITE_TIMEOUT ||
+	       key >= SITE_KEY_COUNT;
 }
 
 /* Returns why the value is ignored, which the caller frees; or NULL. */
@@ -276,10 +284,21 @@ static const char *find_variable(char *const *env, const char *name)
 	return "";
 }
 
+/* Open MPI takes these words for true, and any number but 0. */
+static bool is_in_ulfm_mode(char *const *env)
+{
+	static const char *const yes[] = { "true", "t", "enabled",
+					   "yes",  "y", NULL };
+	const char *value = find_variable(env, "OMPI_MCA_mpi_ft_enable");
+
+	return strtol(value, NULL, 10) || is_among(value, yes);
+}
+
 void site_override(struct site *site, char *const *env,
 		   void (*complain)(void *owner, const char *text), void *owner)
 {
-	for (enum site_key key = 0; key < SITE_KEY_COUNT; key++) {
+	site->surviving = is_in_ulfm_mode(env);
+	for (enum site_key key = 0; key < SITE_SETTING_COUNT; key++) {
 		const char *name = keys[key].variable;
 		const char *value = name ? find_variable(env, name) : "";
 		char *why = *value ? override(site, key, value) : NULL;

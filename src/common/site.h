@@ -21,6 +21,10 @@ enum site_key {
 	SITE_SCRATCH,
 	SITE_TIMEOUT,
 	SITE_KEY_COUNT,
+	/* These have only a variable, and no key in mpi.conf. */
+	SITE_FORWARD = SITE_KEY_COUNT,
+	SITE_ON_FAILURE,
+	SITE_SETTING_COUNT,
 };
 
 /* What is not set, and has no default, is zeroed. */
@@ -32,6 +36,10 @@ struct site {
 	uint32_t protocols;
 	bool may_relay;
 	char scratch[SCRATCH_PATH_MAX];
+	/* WIREUP_FORWARD. */
+	bool forwarding;
+	/* WIREUP_ON_FAILURE=notify, or Open MPI's ULFM mode. */
+	bool surviving;
 
 	/* slurm.conf's SrunPortRange and MpiParams=ports=. */
 	struct port_range srun_ports, mpi_ports;

@@ -169,6 +169,22 @@ TEST(users_narrow_what_the_site_allows_and_never_widen_it)
 	EXPECT(site.linger_s == 5 && site.timeout_s == 600);
 }
 
+TEST(users_ask_for_forwarding_and_to_survive_failures)
+{
+	struct site site = site_defaults();
+
+	override(&site, "WIREUP_FORWARD=maybe", "it takes 1 or 0");
+	override(&site, "WIREUP_ON_FAILURE=go", "it takes end or notify");
+	EXPECT(!site.forwarding && !site.surviving);
+	override(&site, "WIREUP_FORWARD=1\r", NULL);
+	override(&site, "WIREUP_ON_FAILURE= Notify ", NULL);
+	EXPECT(site.forwarding && site.surviving);
+	override(&site, "OMPI_MCA_mpi_ft_enable=0", NULL);
+	EXPECT(!site.surviving);
+	override(&site, "OMPI_MCA_mpi_ft_enable=true", NULL);
+	EXPECT(site.surviving);
+}
+
 TEST(users_choose_no_port_network_or_folder)
 {
 	struct site site = site_defaults();
