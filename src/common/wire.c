@@ -32,6 +32,11 @@ bool frame_is_between_servers(enum frame_type type)
 	return type >= FRAME_CHUNK && type <= FRAME_PONG;
 }
 
+bool frame_is_for_services(enum frame_type type)
+{
+	return type >= FRAME_SERVICES;
+}
+
 bool frame_is_urgent(enum frame_type type)
 {
 	switch (type) {

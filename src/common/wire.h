@@ -83,6 +83,12 @@ enum frame_type {
 	FRAME_READY,
 	/* Server to plugin: whether any rank is between init and finalize. */
 	FRAME_IN_USE,
+
+	/*
+	 * From here on, between a server and the hub: the plugin passes them on
+	 * unread and in order. `node` is the hub.
+	 */
+	FRAME_SERVICES = 64,
 };
 
 /* A message between servers starts with its type. */
@@ -145,6 +151,7 @@ void frame_write_header(uint8_t header[FRAME_HEADER_SIZE], enum frame_type type,
 uint32_t frame_read_header(const uint8_t header[FRAME_HEADER_SIZE],
 			   struct frame *frame);
 bool frame_is_between_servers(enum frame_type type);
+bool frame_is_for_services(enum frame_type type);
 /* Urgent frames overtake the others that wait on a connection. */
 bool frame_is_urgent(enum frame_type type);
 

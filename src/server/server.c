@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "common/courier.h"
 
@@ -10,7 +11,19 @@ enum {
 	TRACED_FENCES_MAX = 1000,
 };
 
+struct listed_front {
+	struct listed_front *next;
+	/* One of the server's, or the copy. */
+	const struct front *front;
+	struct front copy;
+};
+
+#define EACH_FRONT(server, each)                                               \
+	for (const struct listed_front *each = (server)->private->all; (each); \
+	     (each) = (each)->next)
+
 struct server_private {
+	struct listed_front *all;
 	frame_sender *send;
 	void *owner;
 	struct courier *courier;
@@ -34,9 +47,8 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 	server->private->send(server->private->owner, type, node, payload);
 }
 
-/* Takes over the caller's reference. */
-static void tell_plugin(struct server *server, enum frame_type type,
-			struct blob *payload)
+void server_tell_hub(struct server *server, enum frame_type type,
+		     struct blob *payload)
 {
 	send_frame(server, type, NODE_HUB,
 		   (struct slice){ .blob = payload, .size = payload->size });
@@ -51,7 +63,7 @@ bool server_report(struct server *server, const struct report *report)
 	if (private->doomed && report->cause != CAUSE_ABORT)
 		return false;
 	private->doomed = report->kind == REPORT_FATAL && !server->job->spared;
-	tell_plugin(server, FRAME_REPORT, report_encode(report));
+	server_tell_hub(server, FRAME_REPORT, report_encode(report));
 	return !private->doomed;
 }
 
@@ -85,10 +97,9 @@ static void tick(void *owner)
 	struct server *server = owner;
 	bool waiting = collectives_tick(server->private->collectives);
 
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		if (server->fronts[i].tick)
-			waiting |=
-				server->fronts[i].tick(server->fronts[i].owner);
+	EACH_FRONT(server, each)
+		if (each->front->tick)
+			waiting |= each->front->tick(each->front->owner);
 	if (waiting)
 		server_start_ticking(server);
 }
@@ -100,6 +111,10 @@ static void settle_if_done(struct server *server)
 	if (private->settled || !roster_is_settled(server->roster) ||
 	    !courier_is_idle(private->courier))
 		return;
+	EACH_FRONT(server, each)
+		if (each->front->is_busy &&
+		    each->front->is_busy(each->front->owner))
+			return;
 	private->settled = true;
 	send_frame(server, FRAME_SETTLED, NODE_HUB, (struct slice){ 0 });
 }
@@ -113,26 +128,29 @@ static void tell_of_use(struct server *server, bool in_use)
 	server->private->in_use = in_use;
 	flag = blob_create();
 	blob_put_u32(flag, in_use);
-	tell_plugin(server, FRAME_IN_USE, flag);
+	server_tell_hub(server, FRAME_IN_USE, flag);
 }
 
 static void review(void *owner)
 {
 	struct server *server = owner;
 
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		if (server->fronts[i].review)
-			server->fronts[i].review(server->fronts[i].owner);
+	EACH_FRONT(server, each)
+		if (each->front->review)
+			each->front->review(each->front->owner);
 	server_start_ticking(server);
 	tell_of_use(server, roster_has_active(server->roster));
 	settle_if_done(server);
 }
 
-static void review_soon(void *owner)
+void server_review_soon(struct server *server)
 {
-	struct server *server = owner;
-
 	loop_after(server->loop, &server->private->review, 0);
+}
+
+static void on_roster_changed(void *owner)
+{
+	server_review_soon(owner);
 }
 
 static void lose_node(struct server *server, uint32_t node,
@@ -144,14 +162,18 @@ static void lose_node(struct server *server, uint32_t node,
 		return;
 	*gone = must_calloc(1, sizeof(*why));
 	**gone = *why;
-	review_soon(server);
+	server_review_soon(server);
+}
+
+const struct report *server_find_gone(const struct server *server,
+				      uint32_t node)
+{
+	return server->private->gone[node];
 }
 
 static const struct report *find_gone(void *owner, uint32_t node)
 {
-	const struct server *server = owner;
-
-	return server->private->gone[node];
+	return server_find_gone(owner, node);
 }
 
 const struct report *server_await(struct server *server, uint32_t node)
@@ -219,7 +241,7 @@ static void on_stall(void *owner)
 
 	blob_put_u32(which, protocol);
 	blob_put_u32(which, server->private->fenced_programs[protocol]);
-	tell_plugin(server, FRAME_STALLED, which);
+	server_tell_hub(server, FRAME_STALLED, which);
 }
 
 void server_fence_ended(struct server *server, const struct outcome *outcome,
@@ -228,8 +250,9 @@ void server_fence_ended(struct server *server, const struct outcome *outcome,
 	loop_cancel(server->loop, &server->private->stall);
 	if (server->job->tracing && !outcome->failure &&
 	    server->private->traced_fences++ < TRACED_FENCES_MAX)
-		tell_plugin(server, FRAME_SPAN,
-			    span_encode(SPAN_FENCE, outcome->id, entered_us));
+		server_tell_hub(
+			server, FRAME_SPAN,
+			span_encode(SPAN_FENCE, outcome->id, entered_us));
 }
 
 static void on_joined(void *owner, uint32_t rank)
@@ -238,8 +261,8 @@ static void on_joined(void *owner, uint32_t rank)
 
 	tell_of_use(server, true);
 	if (server->job->tracing)
-		tell_plugin(server, FRAME_SPAN,
-			    span_encode(SPAN_INIT, rank, now_us()));
+		server_tell_hub(server, FRAME_SPAN,
+				span_encode(SPAN_INIT, rank, now_us()));
 }
 
 static void answer_census(struct server *server, struct reader question)
@@ -252,12 +275,11 @@ static void answer_census(struct server *server, struct reader question)
 	     task < server->own->rank_count && answer->size < FRAME_PAYLOAD_MAX;
 	     task++)
 		blob_put_u32(answer, roster_standing(server->roster, task));
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		if (server->fronts[i].list_waits)
-			server->fronts[i].list_waits(server->fronts[i].owner,
-						     &waits);
+	EACH_FRONT(server, each)
+		if (each->front->list_waits)
+			each->front->list_waits(each->front->owner, &waits);
 	waits_encode(&waits, answer);
-	tell_plugin(server, FRAME_RANKS, answer);
+	server_tell_hub(server, FRAME_RANKS, answer);
 }
 
 static void lose_rude_node(struct server *server, uint32_t node)
@@ -281,10 +303,21 @@ static void refuse_flood(struct server *server, uint32_t node)
 	lose_node(server, node, &why);
 }
 
+static bool pass_to_front(struct server *server, uint32_t type, uint32_t node,
+			  struct blob *message)
+{
+	EACH_FRONT(server, each) {
+		const struct front *front = each->front;
+
+		if (type >= front->first_message && type <= front->last_message)
+			return front->receive(front->owner, node, message);
+	}
+	return false;
+}
+
 static void on_message(void *owner, uint32_t node, struct blob *message)
 {
 	struct server *server = owner;
-	const struct front *pmix = &server->fronts[PROTOCOL_PMIX];
 	struct reader reader = blob_reader(message);
 	uint32_t type = take_u32(&reader);
 	bool valid;
@@ -293,8 +326,7 @@ static void on_message(void *owner, uint32_t node, struct blob *message)
 		valid = collectives_receive(server->private->collectives, node,
 					    message);
 	else
-		valid = pmix->receive &&
-			pmix->receive(pmix->owner, node, message);
+		valid = pass_to_front(server, type, node, message);
 	if (!valid)
 		lose_rude_node(server, node);
 	if (type != MESSAGE_DOWN)
@@ -306,10 +338,10 @@ static void on_task_exit(struct server *server, const struct frame *frame)
 	struct reader payload = frame->payload;
 	int wait_status = (int)take_u32(&payload);
 
-	for (int i = 0; i < PROTOCOL_COUNT; i++)
-		if (server->fronts[i].task_exiting)
-			server->fronts[i].task_exiting(server->fronts[i].owner,
-						       frame->node);
+	EACH_FRONT(server, each)
+		if (each->front->task_exiting)
+			each->front->task_exiting(each->front->owner,
+						  frame->node);
 	roster_task_exited(server->roster, frame->node, wait_status);
 }
 
@@ -320,6 +352,13 @@ void server_receive(struct server *server, const struct frame *frame)
 
 	if (frame->type == FRAME_CENSUS) {
 		answer_census(server, frame->payload);
+		return;
+	}
+	if (frame_is_for_services(frame->type) && frame->node == NODE_HUB) {
+		EACH_FRONT(server, each)
+			if (each->front->from_hub)
+				each->front->from_hub(each->front->owner,
+						      frame);
 		return;
 	}
 	if (frame->type == FRAME_TASK_EXIT) {
@@ -344,6 +383,22 @@ void server_receive(struct server *server, const struct frame *frame)
 	settle_if_done(server);
 }
 
+static struct listed_front *list_front(struct server *server)
+{
+	struct listed_front *listed = must_calloc(1, sizeof(*listed));
+
+	LL_APPEND(server->private->all, listed);
+	return listed;
+}
+
+void server_add_service(struct server *server, const struct front *service)
+{
+	struct listed_front *listed = list_front(server);
+
+	listed->copy = *service;
+	listed->front = &listed->copy;
+}
+
 struct server *server_create(const struct job *job, struct loop *loop,
 			     frame_sender *send, void *owner)
 {
@@ -361,9 +416,11 @@ struct server *server_create(const struct job *job, struct loop *loop,
 		.owner = server,
 		.report = on_report,
 		.joined = on_joined,
-		.changed = review_soon,
+		.changed = on_roster_changed,
 	});
 	server->private = private;
+	for (int i = 0; i < PROTOCOL_COUNT; i++)
+		list_front(server)->front = &server->fronts[i];
 	private->send = send;
 	private->owner = owner;
 	private->courier = courier_create(&(struct courier_setup){
@@ -398,7 +455,13 @@ void server_tune(struct server *server, const struct tuning *tuning)
 void server_destroy(struct server *server)
 {
 	struct server_private *private = server->private;
+	struct listed_front *listed, *next;
 
+	EACH_FRONT(server, each)
+		if (each->front->destroy)
+			each->front->destroy(each->front->owner);
+	LL_FOREACH_SAFE(private->all, listed, next)
+		free(listed);
 	loop_cancel(server->loop, &private->tick);
 	loop_cancel(server->loop, &private->review);
 	loop_cancel(server->loop, &private->stall);

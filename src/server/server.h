@@ -10,7 +10,10 @@
 #include "server/roster.h"
 #include "server/waits.h"
 
-/* A rank protocol, as the core calls it. All but `owner` may be NULL. */
+/*
+ * A rank protocol, or a service that they share, as the core calls it. All but
+ * `owner` may be NULL.
+ */
 struct front {
 	void *owner;
 	/* Before the roster hears of it: the time to take in its last words. */
@@ -22,8 +25,15 @@ struct front {
 	 */
 	bool (*tick)(void *owner);
 	void (*list_waits)(void *owner, struct waits *waits);
-	/* A message that is not a collective's. False when it is malformed. */
+	/* A message of one of these types. False when it is malformed. */
+	enum message_type first_message, last_message;
 	bool (*receive)(void *owner, uint32_t node, struct blob *message);
+	/* Each frame that the hub sends to services, whatever its type. */
+	void (*from_hub)(void *owner, const struct frame *frame);
+	/* Whether the node must stay, although its tasks have exited. */
+	bool (*is_busy)(void *owner);
+	/* As the server is destroyed, after libpmix has stopped. */
+	void (*destroy)(void *owner);
 };
 
 /* Fronts may read these fields. */
@@ -45,6 +55,8 @@ typedef void frame_sender(void *owner, enum frame_type type, uint32_t node,
 struct server *server_create(const struct job *job, struct loop *loop,
 			     frame_sender *send, void *owner);
 void server_destroy(struct server *server);
+/* Keeps a copy. */
+void server_add_service(struct server *server, const struct front *service);
 /* For tests, before any collective. */
 void server_tune(struct server *server, const struct tuning *tuning);
 /* Takes a frame from the plugin. */
@@ -70,6 +82,14 @@ void server_fence_begun(struct server *server, enum protocol protocol,
 void server_fence_ended(struct server *server, const struct outcome *outcome,
 			uint64_t entered_us);
 void server_send(struct server *server, uint32_t node, struct blob *message);
+/* Takes over the payload, of at most FRAME_PAYLOAD_MAX bytes. */
+void server_tell_hub(struct server *server, enum frame_type type,
+		     struct blob *payload);
+/* Why that node sends nothing more, or NULL. */
+const struct report *server_find_gone(const struct server *server,
+				      uint32_t node);
+/* Has every front reviewed: also for one that has ceased to be busy. */
+void server_review_soon(struct server *server);
 
 /* Something has begun to wait. */
 void server_start_ticking(struct server *server);

@@ -33,8 +33,7 @@ struct pmix_front {
 	/* By task. */
 	struct client *clients;
 	uint32_t connections;
-	/* The one that libpmix serves; 0 until it has started. */
-	uint32_t program;
+	struct pmix_host host;
 	hwloc_topology_t topology;
 	char *scratch;
 	/*
@@ -48,13 +47,14 @@ struct pmix_front {
 
 static void open_program(struct pmix_front *front)
 {
-	front->program++;
+	front->host.program++;
 	front->fenced = front->depleted = false;
 	memset(front->user_of, 0, sizeof(front->user_of));
 	taps_notify(true);
 	/* A task may have exited already. */
 	server_start_ticking(front->server);
-	front->scratch = scratch_create(front->server->job, front->program);
+	front->scratch =
+		scratch_create(front->server->job, front->host.program);
 	namespace_register(front->server, front->topology, front->scratch);
 }
 
@@ -80,7 +80,7 @@ static void on_waiting(struct pmix_front *front, bool in_fence)
 	if (in_fence && !front->fenced) {
 		front->fenced = true;
 		server_fence_begun(front->server, PROTOCOL_PMIX,
-				   front->program);
+				   front->host.program);
 		taps_notify(front->depleted);
 	}
 	if (front->depleted)
@@ -94,14 +94,17 @@ static void on_upcall(void *owner, struct upcall *upcall)
 
 	switch (upcall->kind) {
 	case UPCALL_FENCE:
-		requests_fence(&front->requests, upcall, front->program);
+		requests_fence(&front->requests, upcall, front->host.program);
 		return;
 	case UPCALL_FETCH:
-		requests_fetch(&front->requests, upcall, front->program);
+		requests_fetch(&front->requests, upcall, front->host.program);
 		return;
 	case UPCALL_ENTERING:
 	case UPCALL_ASKING:
 		on_waiting(front, upcall->kind == UPCALL_ENTERING);
+		break;
+	case UPCALL_WORK:
+		upcall->work(upcall->context);
 		break;
 	case UPCALL_COMMIT:
 		archive_note_commit(front->archive, task);
@@ -123,8 +126,9 @@ static void on_first_call(void *owner)
 
 	taps_open(front->server);
 	front->topology = topology_load();
-	libpmix_start(upcalls_open(front->server, on_upcall, front),
-		      front->server->job, front->topology);
+	front->host.server = front->server;
+	front->host.module = upcalls_open(front->server, on_upcall, front);
+	libpmix_start(front->host.module, front->server->job, front->topology);
 	open_program(front);
 }
 
@@ -133,10 +137,10 @@ static bool make_way_for(struct pmix_front *front, uint32_t task)
 {
 	const struct roster *roster = front->server->roster;
 
-	if (roster_program(roster, task, PROTOCOL_PMIX) < front->program)
+	if (roster_program(roster, task, PROTOCOL_PMIX) < front->host.program)
 		return true;
 	if (front->connections ||
-	    !roster_all_are_past(roster, PROTOCOL_PMIX, front->program))
+	    !roster_all_are_past(roster, PROTOCOL_PMIX, front->host.program))
 		return false;
 	archive_close_program(front->archive);
 	close_program(front);
@@ -210,7 +214,7 @@ static struct subject subject_of(const struct pmix_front *front,
 				 const struct tapped_request *request)
 {
 	return (struct subject){ .kind = PROTOCOL_PMIX,
-				 .program = front->program,
+				 .program = front->host.program,
 				 .members = request->members };
 }
 
@@ -246,7 +250,7 @@ static bool has_lost_a_rank(const struct pmix_front *front)
 {
 	for (uint32_t task = 0; task < front->server->own->rank_count; task++)
 		if (roster_is_past(front->server->roster, task, PROTOCOL_PMIX,
-				   front->program))
+				   front->host.program))
 			return true;
 	return false;
 }
@@ -256,7 +260,7 @@ static bool tick(void *owner)
 	struct pmix_front *front = owner;
 	struct inspection inspection = { .front = front };
 
-	if (front->program && !front->depleted && has_lost_a_rank(front)) {
+	if (front->host.program && !front->depleted && has_lost_a_rank(front)) {
 		front->depleted = true;
 		taps_notify(true);
 	}
@@ -322,6 +326,8 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 		.review = review,
 		.tick = tick,
 		.list_waits = list_waits,
+		.first_message = MESSAGE_FETCH,
+		.last_message = MESSAGE_FETCHED,
 		.receive = receive,
 	};
 	return front;
@@ -330,7 +336,7 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 void pmix_front_destroy(struct pmix_front *front)
 {
 	gate_destroy(front->gate);
-	if (front->program) {
+	if (front->host.program) {
 		close_program(front);
 		PMIx_server_finalize();
 		upcalls_close();

@@ -189,6 +189,14 @@ static pmix_status_t on_job_control(const pmix_proc_t *proc,
 	return PMIX_ERR_NOT_SUPPORTED;
 }
 
+void upcall_post_work(void (*work)(void *context), void *context)
+{
+	post((struct upcall){ .kind = UPCALL_WORK,
+			      .work = work,
+			      .context = context },
+	     NULL);
+}
+
 void upcall_post_commit(uint32_t rank)
 {
 	post((struct upcall){ .kind = UPCALL_COMMIT, .rank = rank }, NULL);

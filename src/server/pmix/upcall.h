@@ -18,6 +18,8 @@ enum upcall_kind {
 	/* From the tap: a rank has sent a fence, or a get to a neighbour. */
 	UPCALL_ENTERING,
 	UPCALL_ASKING,
+	/* Runs by itself: see upcall_post_work(). */
+	UPCALL_WORK,
 };
 
 /* Ranks are valid in the step. */
@@ -38,8 +40,18 @@ struct upcall {
 
 	pmix_op_cbfunc_t done;
 	pmix_modex_cbfunc_t done_with_data;
+	void (*work)(void *context);
 	void *context;
 	char *own_data;
+};
+
+/* What a service's PMIx front is opened with, just before libpmix starts. */
+struct pmix_host {
+	struct server *server;
+	/* For it to fill in its callbacks. */
+	pmix_server_module_t *module;
+	/* The one that libpmix serves; 0 until it has started. */
+	uint32_t program;
 };
 
 /* There is one libpmix in a process, and so one mailbox. */
@@ -51,7 +63,9 @@ void upcalls_drain(void);
 /* After libpmix has stopped. */
 void upcalls_close(void);
 
-/* These three are for libpmix's thread. */
+/* These four are for libpmix's thread. */
+/* The server's thread runs it, in its turn, unless libpmix is stopped first. */
+void upcall_post_work(void (*work)(void *context), void *context);
 void upcall_post_commit(uint32_t rank);
 void upcall_post_waiting(bool in_fence);
 /* Empty when one of them is not in the step. */

@@ -325,7 +325,9 @@ static void on_server_frame(void *owner, const struct frame *frame)
 		trace(node, SPAN_SERVER_START, node->woken_at);
 	} else if (frame->type == FRAME_IN_USE) {
 		node->server_is_in_use = take_u32(&payload);
-	} else if (frame->type >= FRAME_SETTLED && frame->type <= FRAME_SPAN) {
+	} else if (frame_is_for_services(frame->type) ||
+		   (frame->type >= FRAME_SETTLED &&
+		    frame->type <= FRAME_SPAN)) {
 		node->server_is_settled |= frame->type == FRAME_SETTLED;
 		link_forward(mesh_hub_link(node->mesh), frame, NODE_HUB);
 		stop_server_if_unneeded(node);
@@ -380,7 +382,7 @@ static void on_mesh_frame(void *owner, const struct frame *frame)
 	if (frame->type == FRAME_PING && frame->node != NODE_HUB &&
 	    node->state == NODE_WAKING)
 		answer_ping(node, frame->node);
-	else if (frame->node != NODE_HUB)
+	else if (frame->node != NODE_HUB || frame_is_for_services(frame->type))
 		link_forward(server_process_link(node->server), frame,
 			     frame->node);
 	else if (frame->type == FRAME_WAKE)
