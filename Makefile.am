@@ -37,6 +37,8 @@ include src/common/local.mk
 include src/plugins/mpi/wireup/local.mk
 include src/server/local.mk
 include src/api/local.mk
+include src/gaspi/local.mk
+include src/gaspi/run/local.mk
 include src/cli/local.mk
 include src/inspect/local.mk
 include src/sandbox/local.mk
