@@ -80,7 +80,8 @@ typedef unsigned char gaspi_group_t;
 
 static const gaspi_group_t GASPI_GROUP_ALL = 0;
 
-typedef enum {
+/* One byte: many programs allocate the vector with malloc(ranks). */
+typedef enum __attribute__((packed)) {
 	GASPI_STATE_HEALTHY,
 	GASPI_STATE_CORRUPT
 } gaspi_state_t;
@@ -176,8 +177,10 @@ typedef struct {
 
 /* The fields' order is fixed: Fortran programs pass this by value. */
 typedef struct gaspi_config {
+	gaspi_uint logger; /* 0 silences gaspi_printf */
+
 	/* For GPI-2's launcher and sockets, which Slurm replaces. */
-	gaspi_uint logger, sn_port, net_info, user_net;
+	gaspi_uint sn_port, net_info, user_net;
 	gaspi_int sn_persistent;
 	gaspi_timeout_t sn_timeout;
 	gaspi_dev_config_t dev_config;

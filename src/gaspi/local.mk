@@ -2,7 +2,9 @@ lib_LTLIBRARIES += src/gaspi/libGPI2.la
 EXTRA_DIST += src/gaspi/libGPI2.map
 
 src_gaspi_libGPI2_la_SOURCES = \
+	src/gaspi/host.c \
 	src/gaspi/profiling.h \
+	src/gaspi/text.c \
 	src/gaspi/threads.c
 src_gaspi_libGPI2_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 src_gaspi_libGPI2_la_LIBADD = src/api/libwireup.la -lpthread
