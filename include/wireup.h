@@ -44,7 +44,8 @@ struct wireup;
 
 /*
  * How to reach a rank. The library owns the endpoints, which stay valid until
- * wireup_disconnect or wireup_close, also after the peer has shut down.
+ * wireup_disconnect or wireup_close, also after the peer has shut down. On a
+ * connectionless provider all peers have the same endpoint, and differ in addr.
  */
 struct wireup_peer {
 	struct fid_ep *ep;	/* for sends, RMA and atomics */
@@ -52,7 +53,10 @@ struct wireup_peer {
 	fi_addr_t addr;		/* the address argument of all of them */
 };
 
-/* Later releases may add types: ignore those that you do not know. */
+/*
+ * A connectionless provider has only the first and WIREUP_REFUSED. Later
+ * releases may add types: ignore those that you do not know.
+ */
 enum wireup_event_type {
 	WIREUP_CONNECTED = 1, /* the peer accepted our request */
 	WIREUP_ACCEPTED,      /* we accepted the peer's request */
@@ -84,9 +88,18 @@ int wireup_size(const struct wireup *wireup);
 
 /*
  * Opens the first provider that fits the hints, on an address that other nodes
- * can reach. NULL asks for FI_MSG. After a failure, other hints may be tried.
+ * can reach. NULL asks for FI_MSG. The endpoints are connected ones unless the
+ * hints ask for FI_EP_RDM. After a failure, other hints may be tried.
  */
 int wireup_open(struct wireup *wireup, const struct fi_info *hints);
+
+/*
+ * wireup_open for a program that works with both types of endpoint: hints
+ * without a type get the best provider of either. Each capability in wishes is
+ * then added if that provider has it. wireup_info has the outcome.
+ */
+int wireup_open_best(struct wireup *wireup, const struct fi_info *hints,
+		     uint64_t wishes);
 
 /* What wireup_open chose, or NULL. The library owns all three. */
 const struct fi_info *wireup_info(const struct wireup *wireup);
@@ -104,6 +117,12 @@ int wireup_bind(struct wireup *wireup, struct fid *fid, uint64_t flags);
  * rank that cannot listen publishes why, and connecting to it fails at once.
  */
 int wireup_listen(struct wireup *wireup, int timeout);
+
+/*
+ * The one endpoint of a connectionless provider, from the first call of
+ * wireup_listen until wireup_close. Otherwise NULL.
+ */
+struct fid_ep *wireup_endpoint(const struct wireup *wireup);
 
 /*
  * Connects to a rank, unless that is done or under way. If the peer asks at the

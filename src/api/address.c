@@ -83,6 +83,12 @@ socklen_t address_size(const union address *address)
 						 : sizeof(address->v6);
 }
 
+unsigned int address_port(const union address *address)
+{
+	return ntohs(address->any.sa_family == AF_INET ? address->v4.sin_port
+						       : address->v6.sin6_port);
+}
+
 void address_set_port(union address *address, unsigned int port)
 {
 	if (address->any.sa_family == AF_INET)

@@ -30,6 +30,7 @@ int port_range_parse(struct port_range *range, const char *text);
 bool address_copy(union address *address, const void *source, size_t size);
 
 socklen_t address_size(const union address *address);
+unsigned int address_port(const union address *address);
 void address_set_port(union address *address, unsigned int port);
 
 /* Higher for an address at which other nodes are more likely to reach us. */

@@ -11,7 +11,7 @@ struct wanted {
 
 static int check_connectable(struct wireup *wireup, int rank)
 {
-	if (!wireup->peers || !step_has_exchanged(wireup->step, CARD_EXCHANGE))
+	if (!wireup->peers || wireup->phase != PHASE_LISTENING)
 		return error_set(-ENOTCONN, "connections exist only between a "
 					    "successful wireup_listen and "
 					    "wireup_close");
@@ -62,6 +62,7 @@ int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
 			int timeout, struct wireup_peer *peers)
 {
 	struct wanted wanted = { .ranks = ranks, .count = count };
+	bool had_event = peers_have_event(wireup->peers);
 	int outcome, rc = dial_all(wireup, &wanted);
 
 	if (rc)
@@ -71,7 +72,7 @@ int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
 		rc = handle_wait(wireup, all_have_settled, &wanted, timeout,
 				 "a connection");
 	outcome = collect(wireup, &wanted, peers);
-	if (outcome)
+	if (outcome || had_event != peers_have_event(wireup->peers))
 		handle_signal_caller(wireup);
 	if (rc == -EAGAIN)
 		return error_set(rc, "waited %d ms for rank %d to connect",
@@ -94,6 +95,11 @@ int wireup_disconnect(struct wireup *wireup, int rank)
 	peers_disconnect(wireup->peers, rank);
 	handle_signal_caller(wireup);
 	return 0;
+}
+
+struct fid_ep *wireup_endpoint(const struct wireup *wireup)
+{
+	return peers_endpoint(wireup->peers);
 }
 
 int wireup_fd(const struct wireup *wireup)

@@ -8,7 +8,6 @@
 #include <rdma/fi_cm.h>
 
 #include "api/error.h"
-#include "api/provider.h"
 
 struct binding {
 	struct fid *fid;
@@ -16,7 +15,17 @@ struct binding {
 	struct binding *next;
 };
 
-static int open_objects(struct fabric *fabric)
+static int open_address_vector(struct fabric *fabric, size_t rank_count)
+{
+	struct fi_av_attr attr = { .type = fabric->info->domain_attr->av_type,
+				   .count = rank_count };
+
+	return libfabric_check(
+		fi_av_open(fabric->domain, &attr, &fabric->av, NULL),
+		"fi_av_open");
+}
+
+static int open_objects(struct fabric *fabric, size_t rank_count)
 {
 	struct fi_eq_attr eq_attr = { .wait_obj = FI_WAIT_FD };
 	int rc;
@@ -27,20 +36,23 @@ static int open_objects(struct fabric *fabric)
 	rc = fi_domain(fabric->fabric, fabric->info, &fabric->domain, NULL);
 	if (rc)
 		return libfabric_check(rc, "fi_domain");
+	if (provider_is_connectionless(fabric->info))
+		return open_address_vector(fabric, rank_count);
 	rc = fi_eq_open(fabric->fabric, &eq_attr, &fabric->eq, NULL);
 	return libfabric_check(rc, "fi_eq_open");
 }
 
-int fabric_create(const struct fi_info *hints, struct fabric **result)
+int fabric_create(const struct demands *demands, size_t rank_count,
+		  struct fabric **result)
 {
 	struct fabric *fabric = calloc(1, sizeof(*fabric));
 	int rc;
 
 	if (!fabric)
 		return error_no_memory();
-	rc = provider_choose(hints, &fabric->info);
+	rc = provider_choose(demands, &fabric->info);
 	if (!rc)
-		rc = open_objects(fabric);
+		rc = open_objects(fabric, rank_count);
 	if (rc) {
 		fabric_destroy(fabric);
 		return rc;
@@ -58,6 +70,8 @@ int fabric_destroy(struct fabric *fabric)
 		return 0;
 	if (fabric->eq)
 		fi_close(&fabric->eq->fid);
+	if (fabric->av)
+		fi_close(&fabric->av->fid);
 	if (fabric->domain && fi_close(&fabric->domain->fid))
 		rc = error_set(-EBUSY,
 			       "cannot close the domain: close your queues and "
@@ -97,7 +111,8 @@ void fabric_drive_queues(struct fabric *fabric)
 
 static int bind_and_enable(struct fabric *fabric, struct fid_ep *ep)
 {
-	int rc = fi_ep_bind(ep, &fabric->eq->fid, 0);
+	struct fid *ours = fabric->av ? &fabric->av->fid : &fabric->eq->fid;
+	int rc = fi_ep_bind(ep, ours, 0);
 	struct binding *binding;
 
 	LL_FOREACH(fabric->bindings, binding)
@@ -121,6 +136,17 @@ int fabric_open_endpoint(struct fabric *fabric, struct fi_info *info,
 	if (rc)
 		fabric_close_endpoint(fabric, ep, false);
 	return rc;
+}
+
+int fabric_add_address(struct fabric *fabric, const void *name, fi_addr_t *addr)
+{
+	int added = fi_av_insert(fabric->av, name, 1, addr, 0, NULL);
+
+	if (added == 1)
+		return 0;
+	*addr = FI_ADDR_UNSPEC;
+	return libfabric_check(added ? added : -FI_EADDRNOTAVAIL,
+			       "fi_av_insert");
 }
 
 /*

@@ -31,6 +31,9 @@ static int time_left(int64_t start_ns, int timeout)
 static void serve_queues(struct wireup *wireup)
 {
 	watch_clear(wireup->queue_watch);
+	/* A fast rank's first message waits until we can tell its sender. */
+	if (wireup->phase != PHASE_LISTENING && peers_endpoint(wireup->peers))
+		return;
 	fabric_drive_queues(wireup->fabric);
 	if (!watch_is_quiet(wireup->queue_watch))
 		watch_wake_soon(wireup->queue_watch);
@@ -57,6 +60,19 @@ static int serve(struct wireup *wireup)
 	return serve_peers(wireup);
 }
 
+/* Any collective may be the one that sees the exchange of cards to its end. */
+static int note_cards(struct wireup *wireup)
+{
+	if (wireup->phase != PHASE_PUBLISHING ||
+	    !step_has_exchanged(wireup->step, CARD_EXCHANGE))
+		return 0;
+	wireup->phase = PHASE_LISTENING;
+	if (!peers_endpoint(wireup->peers))
+		return 0;
+	watch_wake_now(wireup->queue_watch);
+	return peers_learn_senders(wireup->peers);
+}
+
 static int sleep_until_needed(struct wireup *wireup, int timeout)
 {
 	struct pollfd watches[] = {
@@ -79,6 +95,8 @@ static int wait_for(struct wireup *wireup, condition_fn *condition,
 
 		if (!rc)
 			rc = condition(wireup, argument);
+		if (note_cards(wireup))
+			return -ENOMEM;
 		left = time_left(start_ns, timeout);
 		if (rc != -EAGAIN || !left)
 			return rc;

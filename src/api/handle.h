@@ -9,6 +9,7 @@ enum phase {
 	PHASE_JOINED,
 	PHASE_OPENING,	  /* wireup_open was called: others count on a card */
 	PHASE_PUBLISHING, /* the card is final */
+	PHASE_LISTENING,  /* all cards are in */
 	PHASE_CLOSED,
 };
 

@@ -56,7 +56,7 @@ int wireup_size(const struct wireup *wireup)
 	return step_size(wireup->step);
 }
 
-int wireup_open(struct wireup *wireup, const struct fi_info *hints)
+static int open_provider(struct wireup *wireup, const struct demands *demands)
 {
 	int rc;
 
@@ -64,9 +64,22 @@ int wireup_open(struct wireup *wireup, const struct fi_info *hints)
 		return error_set(-EALREADY, "a handle opens only one provider, "
 					    "before wireup_listen");
 	wireup->phase = PHASE_OPENING;
-	rc = fabric_create(hints, &wireup->fabric);
+	rc = fabric_create(demands, step_size(wireup->step), &wireup->fabric);
 	failure_keep(&wireup->failure, rc);
 	return rc;
+}
+
+int wireup_open(struct wireup *wireup, const struct fi_info *hints)
+{
+	return open_provider(wireup, &(struct demands){ .hints = hints });
+}
+
+int wireup_open_best(struct wireup *wireup, const struct fi_info *hints,
+		     uint64_t wishes)
+{
+	struct demands demands = { hints, .any_type = true, .wishes = wishes };
+
+	return open_provider(wireup, &demands);
 }
 
 const struct fi_info *wireup_info(const struct wireup *wireup)
@@ -112,13 +125,14 @@ int wireup_bind(struct wireup *wireup, struct fid *fid, uint64_t flags)
 static int start_listening(struct wireup *wireup)
 {
 	struct fabric *fabric = wireup->fabric;
-	int rc;
+	int rc = 0;
 
 	if (!fabric->bindings)
 		return error_set(-EINVAL, "call wireup_bind with a completion "
 					  "queue before wireup_listen");
-	rc = watch_add_queue(wireup->own_watch, fabric->fabric,
-			     &fabric->eq->fid, true);
+	if (fabric->eq)
+		rc = watch_add_queue(wireup->own_watch, fabric->fabric,
+				     &fabric->eq->fid, true);
 	if (rc)
 		return rc;
 	return peers_create(fabric, wireup->step, &wireup->card,

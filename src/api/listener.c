@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <rdma/fi_cm.h>
-
-#include "api/provider.h"
 
 /*
  * Over TCP every peer costs a descriptor, and so does every stranger who
@@ -25,9 +25,8 @@ static void raise_descriptor_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/* With a NULL address, the provider picks one. */
-static int listen_at(struct fabric *fabric, union address *address,
-		     struct fid_pep **listener)
+static int open_passive(struct fabric *fabric, union address *address,
+			struct fid_pep **listener)
 {
 	struct fid_pep *pep;
 	int rc = fi_passive_ep(fabric->fabric, fabric->info, &pep, NULL);
@@ -47,8 +46,56 @@ static int listen_at(struct fabric *fabric, union address *address,
 	return libfabric_check(rc, "fi_listen");
 }
 
+/*
+ * Two ranks can bind one port until either listens. ofi_rxm then fails in
+ * fi_enable, and leaves the caller's queue pointing at the closed endpoint. So
+ * a rank first claims the port, by a name that goes with the descriptor.
+ */
+static int claim_port(const union address *address)
+{
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), rc;
+
+	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, "wireup.port.%u",
+		 address_port(address));
+	if (fd >= 0 && !bind(fd, (struct sockaddr *)&name, sizeof(name)))
+		return fd;
+	rc = error_from_errno("claim a port");
+	if (fd >= 0)
+		close(fd);
+	return rc;
+}
+
+static int open_connectionless(struct fabric *fabric, union address *address,
+			       struct fid_ep **ep)
+{
+	struct fi_info info = *fabric->info;
+	int claim, rc;
+
+	if (!address)
+		return fabric_open_endpoint(fabric, &info, NULL, ep);
+	claim = claim_port(address);
+	if (claim < 0)
+		return claim;
+	info.src_addr = address;
+	info.src_addrlen = address_size(address);
+	rc = fabric_open_endpoint(fabric, &info, NULL, ep);
+	close(claim);
+	return rc;
+}
+
+/* With a NULL address, the provider picks one. */
+static int listen_at(struct fabric *fabric, union address *address,
+		     struct listener *listener)
+{
+	if (fabric->av)
+		return open_connectionless(fabric, address,
+					   &listener->connectionless);
+	return open_passive(fabric, address, &listener->passive);
+}
+
 static int listen_in_range(struct fabric *fabric, union address *address,
-			   struct port_range range, struct fid_pep **listener)
+			   struct port_range range, struct listener *listener)
 {
 	unsigned int count = range.high - range.low + 1;
 	/* So that the ranks of a node do not all try the same ports. */
@@ -73,7 +120,7 @@ static int listen_in_range(struct fabric *fabric, union address *address,
 
 /* A later range is used only when those before it are full. */
 static int listen_in_list(struct fabric *fabric, union address *address,
-			  const char *list, struct fid_pep **listener)
+			  const char *list, struct listener *listener)
 {
 	for (;;) {
 		struct port_range range;
@@ -87,25 +134,30 @@ static int listen_in_list(struct fabric *fabric, union address *address,
 	}
 }
 
-static int describe(struct fabric *fabric, struct fid_pep *listener,
+static struct fid *fid_of(const struct listener *listener)
+{
+	if (listener->connectionless)
+		return &listener->connectionless->fid;
+	return listener->passive ? &listener->passive->fid : NULL;
+}
+
+static int describe(struct fabric *fabric, struct fid *listener,
 		    struct card *card)
 {
 	size_t size = sizeof(card->address);
-	int rc = fi_getname(&listener->fid, card->address, &size);
+	int rc = fi_getname(listener, card->address, &size);
 
 	if (rc)
 		return libfabric_check(rc, "fi_getname");
 	card->address_size = size;
-	snprintf(card->provider, sizeof(card->provider), "%s",
-		 fabric->info->fabric_attr->prov_name);
+	provider_label(fabric->info, card->provider, sizeof(card->provider));
 	return 0;
 }
 
 int listener_open(struct fabric *fabric, struct card *card,
-		  struct fid_pep **listener)
+		  struct listener *listener)
 {
 	const char *ports = getenv(RANK_PORTS_VARIABLE);
-	struct fid_pep *pep = NULL;
 	struct port_range range;
 	union address address;
 	int rc = port_range_parse(&range, ports);
@@ -114,15 +166,20 @@ int listener_open(struct fabric *fabric, struct card *card,
 		return rc;
 	raise_descriptor_limit();
 	if (ports && range.low && provider_address(fabric->info, &address))
-		rc = listen_in_list(fabric, &address, ports, &pep);
+		rc = listen_in_list(fabric, &address, ports, listener);
 	else
-		rc = listen_at(fabric, NULL, &pep);
-	if (!pep)
+		rc = listen_at(fabric, NULL, listener);
+	if (!fid_of(listener))
 		return rc;
-	rc = describe(fabric, pep, card);
+	rc = describe(fabric, fid_of(listener), card);
 	if (rc)
-		fi_close(&pep->fid);
-	else
-		*listener = pep;
+		listener_close(listener);
 	return rc;
+}
+
+void listener_close(struct listener *listener)
+{
+	if (fid_of(listener))
+		fi_close(fid_of(listener));
+	*listener = (struct listener){ 0 };
 }

@@ -26,7 +26,7 @@ src_api_libwireup_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS) \
 	$(PMIX_CFLAGS) $(SODIUM_CFLAGS)
 # No libfabric here: loader.c loads it when it is needed.
 src_api_libwireup_la_LIBADD = $(PMIX_LIBS) $(SODIUM_LIBS) -ldl -lpthread
-src_api_libwireup_la_LDFLAGS = -version-info 1:0:0 \
+src_api_libwireup_la_LDFLAGS = -version-info 2:0:1 \
 	-Wl,--version-script=$(srcdir)/src/api/libwireup.map
 EXTRA_src_api_libwireup_la_DEPENDENCIES = src/api/libwireup.map
 

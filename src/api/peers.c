@@ -29,6 +29,7 @@ struct peer {
 	bool wanted; /* the caller has asked for it */
 	struct fid_ep *ep;
 	struct fid_ep *loop_ep; /* the far end of a connection to ourselves */
+	fi_addr_t addr;		/* in the address vector, if it is there */
 	int ends_connecting;
 	struct handshake ours;
 	struct request held;
@@ -43,7 +44,8 @@ struct peer {
 struct peers {
 	struct fabric *fabric;
 	struct step *step;
-	struct fid_pep *listener;
+	struct listener listener;
+	const struct card *card; /* ours */
 	struct key key;
 	struct peer **by_rank;
 	struct peer *known;
@@ -61,6 +63,7 @@ static struct peer *find_or_add(struct peers *peers, int rank)
 	if (!peer)
 		return NULL;
 	peer->rank = rank;
+	peer->addr = FI_ADDR_UNSPEC;
 	peer->ours.rank = step_rank(peers->step);
 	peers->by_rank[rank] = peer;
 	LL_PREPEND(peers->known, peer);
@@ -108,7 +111,7 @@ static void fail_link(struct peers *peers, struct peer *peer, int code)
 
 static int read_card(struct peers *peers, struct peer *peer, struct card *card)
 {
-	const char *provider = peers->fabric->info->fabric_attr->prov_name;
+	const char *provider = peers->card->provider;
 	uint8_t data[CARD_MAX_SIZE];
 	ssize_t size = step_lookup(peers->step, CARD_EXCHANGE, peer->rank, data,
 				   sizeof(data));
@@ -125,6 +128,37 @@ static int read_card(struct peers *peers, struct peer *peer, struct card *card)
 	if (strcmp(card->provider, provider) != 0)
 		return error_set(-EPROTO, "it uses the provider %s, and we %s",
 				 card->provider, provider);
+	if (!provider_leaves_node(peers->fabric->info) &&
+	    strcmp(card->host, peers->card->host) != 0)
+		return error_set(-EHOSTUNREACH,
+				 "the provider %s reaches no other node",
+				 provider);
+	return 0;
+}
+
+/* An address stays for good: messages from it may come at any time. */
+static int learn_address(struct peers *peers, struct peer *peer)
+{
+	struct card card = { 0 };
+	int rc;
+
+	if (peer->addr != FI_ADDR_UNSPEC)
+		return 0;
+	rc = read_card(peers, peer, &card);
+	return rc ? rc
+		  : fabric_add_address(peers->fabric, card.address,
+				       &peer->addr);
+}
+
+static int link_by_address(struct peers *peers, struct peer *peer)
+{
+	int rc = learn_address(peers, peer);
+
+	if (rc)
+		return rc;
+	peer->state = LINK_UP;
+	event_post(&peers->events, &peer->outcome,
+		   (struct wireup_event){ WIREUP_CONNECTED, peer->rank, 0 });
 	return 0;
 }
 
@@ -161,7 +195,7 @@ static void reject(struct peers *peers, struct request *request)
 {
 	if (!request->info)
 		return;
-	fi_reject(peers->listener, request->info->handle, NULL, 0);
+	fi_reject(peers->listener.passive, request->info->handle, NULL, 0);
 	libfabric.freeinfo(request->info);
 	request->info = NULL;
 }
@@ -326,6 +360,8 @@ int peers_progress(struct peers *peers)
 {
 	int rc = 0;
 
+	if (!peers->fabric->eq)
+		return 0;
 	for (int i = 0; i < EVENTS_AT_ONCE && !rc; i++)
 		rc = handle_event(peers);
 	return rc == -FI_EAGAIN ? 0 : libfabric_check(rc, "fi_eq_read");
@@ -341,6 +377,7 @@ int peers_create(struct fabric *fabric, struct step *step, struct card *card,
 		return error_no_memory();
 	peers->fabric = fabric;
 	peers->step = step;
+	peers->card = card;
 	peers->by_rank = calloc(step_size(step), sizeof(struct peer *));
 	rc = peers->by_rank ? key_generate(&peers->key) : error_no_memory();
 	if (!rc)
@@ -365,10 +402,33 @@ void peers_destroy(struct peers *peers)
 		close_link(peers, peer);
 		free(peer);
 	}
-	if (peers->listener)
-		fi_close(&peers->listener->fid);
+	listener_close(&peers->listener);
 	free(peers->by_rank);
 	free(peers);
+}
+
+struct fid_ep *peers_endpoint(const struct peers *peers)
+{
+	return peers ? peers->listener.connectionless : NULL;
+}
+
+/*
+ * A provider cannot tell who sent a message that came before the sender's
+ * address did, so a receive for that sender would never match it.
+ */
+int peers_learn_senders(struct peers *peers)
+{
+	if (!(peers->fabric->info->caps & (FI_DIRECTED_RECV | FI_SOURCE)))
+		return 0;
+	for (int rank = 0; rank < step_size(peers->step); rank++) {
+		struct peer *peer = find_or_add(peers, rank);
+
+		if (!peer)
+			return error_no_memory();
+		/* Whoever connects to this rank gets its failure. */
+		(void)learn_address(peers, peer);
+	}
+	return 0;
 }
 
 int peers_dial(struct peers *peers, int rank)
@@ -379,7 +439,10 @@ int peers_dial(struct peers *peers, int rank)
 	if (!peer)
 		return error_no_memory();
 	peer->wanted = true;
-	rc = peer->state == LINK_IDLE ? dial(peers, peer) : 0;
+	if (peer->state != LINK_IDLE)
+		return 0;
+	rc = peers_endpoint(peers) ? link_by_address(peers, peer)
+				   : dial(peers, peer);
 	if (rc)
 		fail_link(peers, peer, rc);
 	return 0;
@@ -395,8 +458,9 @@ int peers_get(const struct peers *peers, int rank, struct wireup_peer *result)
 	/* A link that is down may still hold messages for the caller. */
 	if (peer->state != LINK_UP && peer->state != LINK_DOWN)
 		return -EAGAIN;
-	result->ep = peer->ep;
-	result->recv_ep = is_self(peer) ? peer->loop_ep : peer->ep;
+	result->ep = peer->ep ? peer->ep : peers_endpoint(peers);
+	result->recv_ep = peer->loop_ep ? peer->loop_ep : result->ep;
+	result->addr = peer->addr;
 	return 0;
 }
 

@@ -14,6 +14,12 @@ int peers_create(struct fabric *fabric, struct step *step, struct card *card,
 		 struct peers **result);
 void peers_destroy(struct peers *peers);
 
+/* The one endpoint of a connectionless provider, otherwise NULL. */
+struct fid_ep *peers_endpoint(const struct peers *peers);
+
+/* For that endpoint: when all cards are in, and before a message is read. */
+int peers_learn_senders(struct peers *peers);
+
 /* Starts a connection unless there is one. peers_get has the outcome. */
 int peers_dial(struct peers *peers, int rank);
 

@@ -14,6 +14,10 @@ fill_range() {
 	with_each_provider fill_range
 }
 
+@test "a connectionless endpoint over TCP has its port in the range too" {
+	CONNECTIONLESS=1 with_providers "tcp;ofi_rxm" fill_range
+}
+
 overfill_range() {
 	run srun --mpi=wireup -N1 -n4 wireup ping --all --timeout 100
 	assert_status 1

@@ -20,6 +20,13 @@ with_providers() {
 	done
 }
 
+# libfabric 1.18 gave tcp connectionless endpoints of its own.
+with_each_connectionless_provider() {
+	local own=tcp
+	pkg-config --atleast-version 1.18 libfabric || own=sockets
+	CONNECTIONLESS=1 with_providers "tcp;ofi_rxm $own" "$@"
+}
+
 with_each_provider() {
 	with_providers "tcp sockets net" "$@"
 }

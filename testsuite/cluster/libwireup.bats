@@ -145,6 +145,41 @@ lost() {
 	with_each_provider scenario events idle 2 2
 }
 
+@test "connectionless peers share an endpoint, and need nothing of each other" {
+	with_each_connectionless_provider scenario connectionless share 2 3
+}
+
+@test "a message that comes before its sender was asked for finds its receive" {
+	CONNECTIONLESS=1 with_providers "tcp;ofi_rxm" scenario connectionless early 2 2
+}
+
+@test "RMA works on a connectionless peer that only waits" {
+	CONNECTIONLESS=1 HINTED_PROVIDER='tcp;ofi_rxm' scenario setup hints 2 2
+}
+
+@test "a waiting rank does not spin on a connectionless provider" {
+	CONNECTIONLESS=1 with_providers "tcp;ofi_rxm" scenario connectionless idle 2 2
+}
+
+# best PROVIDER OUTCOME
+best() {
+	FI_PROVIDER=$1 scenario connectionless best 1 1
+	assert_matches "^$2\$" 1
+}
+
+@test "the best provider is of either type, and wishes have no say in it" {
+	best tcp,sockets 'tcp: FI_EP_MSG without atomics'
+	best sockets 'sockets: FI_EP_MSG with atomics'
+	best 'tcp;ofi_rxm' 'tcp;ofi_rxm: FI_EP_RDM with atomics'
+}
+
+@test "a connectionless rank names a peer that it cannot reach" {
+	CONNECTIONLESS=1 FI_PROVIDER=shm scenario connectionless unreachable 2 2
+	assert_matches '^cannot connect to rank [01] on n[12]: the provider shm .*reaches no other node$' 2
+	FI_PROVIDER=sockets scenario connectionless mixed 2 2
+	assert_matches '^cannot connect to rank 1 on n2: it uses the provider sockets \(connectionless\), and we sockets$' 1
+}
+
 # Starts two ranks that wait for strangers, and sets $target to where rank 0 listens.
 await_strangers() {
 	start job prlimit --nofile=1024: srun --mpi=wireup -N2 "$PROGRAMS/fabric_events" strangers

@@ -26,6 +26,15 @@ testsuite_cluster_programs_fabric_events_CPPFLAGS = $(fabric_test_cppflags)
 testsuite_cluster_programs_fabric_events_LDFLAGS = -no-install
 testsuite_cluster_programs_fabric_events_LDADD = src/api/libwireup.la
 
+check_PROGRAMS += testsuite/cluster/programs/fabric_connectionless
+testsuite_cluster_programs_fabric_connectionless_SOURCES = \
+	$(fabric_rank_sources) \
+	testsuite/cluster/programs/fabric_connectionless.c
+testsuite_cluster_programs_fabric_connectionless_CPPFLAGS = \
+	$(fabric_test_cppflags)
+testsuite_cluster_programs_fabric_connectionless_LDFLAGS = -no-install
+testsuite_cluster_programs_fabric_connectionless_LDADD = src/api/libwireup.la
+
 check_PROGRAMS += testsuite/cluster/programs/fabric_stranger
 testsuite_cluster_programs_fabric_stranger_SOURCES = $(fabric_rank_sources) \
 	testsuite/cluster/programs/fabric_stranger.c \

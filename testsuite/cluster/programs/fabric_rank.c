@@ -37,9 +37,23 @@ void rank_bind_queue(struct rank *rank, enum fi_wait_obj wait)
 			     FI_TRANSMIT | FI_RECV));
 }
 
+enum fi_ep_type endpoint_type(void)
+{
+	return getenv("CONNECTIONLESS") ? FI_EP_RDM : FI_EP_UNSPEC;
+}
+
+void rank_open_provider(struct rank *rank)
+{
+	struct fi_ep_attr ep = { .type = endpoint_type() };
+	struct fi_info hints = { .caps = FI_MSG | FI_DIRECTED_RECV,
+				 .ep_attr = &ep };
+
+	REQUIRE(!wireup_open(rank->wireup, ep.type ? &hints : NULL));
+}
+
 void rank_open(struct rank *rank)
 {
-	REQUIRE(!wireup_open(rank->wireup, NULL));
+	rank_open_provider(rank);
 	rank_bind_queue(rank, FI_WAIT_FD);
 }
 
@@ -71,6 +85,12 @@ int rank_main(int argc, char **argv, const struct scenario *scenario)
 	rank_leave(&rank);
 	printf("rank %d passed\n", rank.number);
 	return 0;
+}
+
+void rank_drive(struct rank *rank)
+{
+	fi_cq_read(rank->cq, NULL, 0);
+	usleep(200);
 }
 
 void rank_barrier(struct rank *rank)
@@ -128,8 +148,8 @@ void rank_greet(struct rank *rank, const int *peers, int count)
 		heard[i].from = -1;
 		REQUIRE(!fi_recv(peer.recv_ep, &heard[i], sizeof(*heard), NULL,
 				 peer.addr, NULL));
-		REQUIRE(!fi_send(peer.ep, &sent[i], sizeof(*sent), NULL,
-				 peer.addr, NULL));
+		POST(rank, fi_send(peer.ep, &sent[i], sizeof(*sent), NULL,
+				   peer.addr, NULL));
 	}
 	rank_complete(rank, 2 * count);
 	for (int i = 0; i < count; i++)

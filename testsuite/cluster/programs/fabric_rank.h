@@ -1,6 +1,7 @@
 /*
  * What the libwireup test programs share. Each is a table of scenarios, picked
- * by its first argument. FI_PROVIDER picks the provider.
+ * by its first argument. FI_PROVIDER picks the provider, and CONNECTIONLESS=1
+ * its type of endpoint.
  */
 #ifndef FABRIC_RANK_H
 #define FABRIC_RANK_H
@@ -25,6 +26,18 @@
 #define REQUIRE_ERROR(call, code, text)                                        \
 	REQUIRE((call) == (code) && strstr(wireup_error(), text))
 
+/* A connectionless provider takes nothing until it has reached the peer. */
+#define POST(rank, call)                                                       \
+	do {                                                                   \
+		double start_ = wall_ms();                                     \
+		ssize_t rc_;                                                   \
+                                                                               \
+		while ((rc_ = (call)) == -FI_EAGAIN &&                         \
+		       wall_ms() - start_ < TIMEOUT)                           \
+			rank_drive(rank);                                      \
+		REQUIRE(!rc_);                                                 \
+	} while (0)
+
 struct rank {
 	struct wireup *wireup;
 	int number;
@@ -47,9 +60,16 @@ _Noreturn void rank_abort(const char *condition, const char *file, int line);
 /* The parts of rank_main. */
 void rank_join(struct rank *rank);
 void rank_bind_queue(struct rank *rank, enum fi_wait_obj wait);
+void rank_open_provider(struct rank *rank);
 void rank_open(struct rank *rank);
 void rank_listen(struct rank *rank);
 void rank_leave(struct rank *rank);
+
+/* The type of endpoint to put in hints. */
+enum fi_ep_type endpoint_type(void);
+
+/* Lets the provider work for a moment. */
+void rank_drive(struct rank *rank);
 
 void rank_barrier(struct rank *rank);
 struct wireup_peer rank_connect(struct rank *rank, int peer);

@@ -22,7 +22,9 @@ static void listen_with_rma(struct rank *rank)
 	struct fi_domain_attr domain = { .mr_mode = FI_MR_VIRT_ADDR |
 						    FI_MR_ALLOCATED |
 						    FI_MR_PROV_KEY };
+	struct fi_ep_attr ep = { .type = endpoint_type() };
 	struct fi_info hints = { .caps = FI_MSG | FI_RMA,
+				 .ep_attr = &ep,
 				 .fabric_attr = &fabric,
 				 .domain_attr = &domain };
 	const struct fi_info *info;
@@ -61,9 +63,12 @@ static void write_to_next(struct rank *rank)
 			      sizeof(theirs)) == sizeof(theirs));
 	for (int writer = 0; writer < rank->size; writer++) {
 		if (writer == rank->number) {
-			REQUIRE(!fi_writemsg(
-				rank_connect(rank, next).ep, &message,
-				FI_COMPLETION | FI_DELIVERY_COMPLETE));
+			struct wireup_peer peer = rank_connect(rank, next);
+
+			message.addr = peer.addr;
+			POST(rank,
+			     fi_writemsg(peer.ep, &message,
+					 FI_COMPLETION | FI_DELIVERY_COMPLETE));
 			rank_complete(rank, 1);
 		}
 		rank_barrier(rank);
@@ -138,8 +143,8 @@ static void exchange_without_fabric(struct rank *rank)
 
 static void call_out_of_order(struct rank *rank)
 {
-	struct fi_ep_attr connectionless = { .type = FI_EP_RDM };
-	struct fi_info hints = { .ep_attr = &connectionless };
+	struct fi_ep_attr unreliable = { .type = FI_EP_DGRAM };
+	struct fi_info hints = { .ep_attr = &unreliable };
 	struct wireup *wireup = rank->wireup;
 
 	REQUIRE(!wireup_info(wireup) && !wireup_domain(wireup));
