@@ -133,6 +133,8 @@ enum report_cause {
 	CAUSE_SIGNAL,
 	/* Slurm had told the tasks to end. */
 	CAUSE_CANCEL,
+	/* A death that the step survives, and that is told of elsewhere. */
+	CAUSE_SURVIVED,
 	CAUSE_COUNT,
 };
 

@@ -162,6 +162,10 @@ static void lose_node(struct server *server, uint32_t node,
 		return;
 	*gone = must_calloc(1, sizeof(*why));
 	**gone = *why;
+	if (server->job->surviving && why->kind == REPORT_FATAL) {
+		(*gone)->kind = REPORT_NOTICE;
+		(*gone)->cause = CAUSE_SURVIVED;
+	}
 	server_review_soon(server);
 }
 
@@ -174,6 +178,13 @@ const struct report *server_find_gone(const struct server *server,
 static const struct report *find_gone(void *owner, uint32_t node)
 {
 	return server_find_gone(owner, node);
+}
+
+void server_give_up_on(struct server *server, uint32_t node,
+		       const struct report *why)
+{
+	lose_node(server, node, why);
+	courier_forget(server->private->courier, node);
 }
 
 const struct report *server_await(struct server *server, uint32_t node)
@@ -190,8 +201,7 @@ const struct report *server_await(struct server *server, uint32_t node)
 		"%s has not answered %s for %u s (WireupTimeout), and ranks wait for it",
 		server->job->layout.nodes[node].name, server->own->name,
 		limit_s);
-	lose_node(server, node, &why);
-	courier_forget(private->courier, node);
+	server_give_up_on(server, node, &why);
 	return private->gone[node];
 }
 

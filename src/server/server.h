@@ -88,6 +88,8 @@ void server_tell_hub(struct server *server, enum frame_type type,
 /* Why that node sends nothing more, or NULL. */
 const struct report *server_find_gone(const struct server *server,
 				      uint32_t node);
+void server_give_up_on(struct server *server, uint32_t node,
+		       const struct report *why);
 /* Has every front reviewed: also for one that has ceased to be busy. */
 void server_review_soon(struct server *server);
 

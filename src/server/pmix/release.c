@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/number.h"
+
 enum {
 	GREETING_SIMPLE_CLIENT = 0,
 };
@@ -147,15 +149,31 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 }
 
 /* The client's namespace, rank and release come before its encoding's name. */
+static const char *take_release(struct reader *greeting)
+{
+	take_bytes(greeting, sizeof(struct libpmix_header));
+	take_client_kind(greeting);
+	take_string(greeting);
+	take_u32(greeting);
+	return take_string(greeting);
+}
+
 enum libpmix_encoding libpmix_read_encoding(struct reader greeting)
 {
-	take_bytes(&greeting, sizeof(struct libpmix_header));
-	take_client_kind(&greeting);
-	take_string(&greeting);
-	take_u32(&greeting);
-	take_string(&greeting);
+	take_release(&greeting);
 	return strcmp(take_string(&greeting), "v4") < 0 ? ENCODING_UP_TO_3
 							: ENCODING_FROM_4;
+}
+
+uint32_t libpmix_read_release(struct reader greeting)
+{
+	const char *text = take_release(&greeting);
+	uint32_t parts[3] = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(parts) && scan_u32(&text, &parts[i]);
+	     i++)
+		text += *text == '.';
+	return RELEASE(parts[0], parts[1], parts[2]);
 }
 
 /*

@@ -56,6 +56,10 @@ enum libpmix_encoding {
 
 enum libpmix_encoding libpmix_read_encoding(struct reader greeting);
 
+#define RELEASE(major, minor, micro) ((major) << 16 | (minor) << 8 | (micro))
+/* The client's, as RELEASE() makes it. */
+uint32_t libpmix_read_release(struct reader greeting);
+
 enum libpmix_command {
 	COMMAND_OTHER = 0,
 	COMMAND_COMMIT = 2,

@@ -355,7 +355,11 @@ static void on_server_ended(void *owner, const char *last_words)
 			? last_words
 			: "it was killed or crashed; is the job short of memory?");
 	verdict_log(node->verdict, &why);
-	if (node->server_was_ready) {
+	if (node->server_was_ready && node->step->settings.site.surviving &&
+	    node->step->node_count > 1) {
+		/* The other nodes take its ranks for dead. */
+		verdict_carry_out(node->verdict);
+	} else if (node->server_was_ready) {
 		struct report news = why;
 
 		if (!node->server_is_in_use ||
