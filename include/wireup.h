@@ -54,7 +54,7 @@ struct wireup_peer {
 };
 
 /*
- * A connectionless provider has only the first and WIREUP_REFUSED. Later
+ * A connectionless provider accepts, shuts down and rejects nothing. Later
  * releases may add types: ignore those that you do not know.
  */
 enum wireup_event_type {
@@ -63,6 +63,7 @@ enum wireup_event_type {
 	WIREUP_REFUSED,	      /* a connection that we asked for failed */
 	WIREUP_SHUTDOWN,      /* the peer disconnected or died */
 	WIREUP_REJECTED,      /* we turned away one or more strangers */
+	WIREUP_DIED,	      /* the rank is dead, and the step goes on */
 };
 
 struct wireup_event {
@@ -85,6 +86,9 @@ int wireup_finalize(struct wireup *wireup);
 
 int wireup_rank(const struct wireup *wireup);
 int wireup_size(const struct wireup *wireup);
+
+/* Returns how many ranks this node has. The library owns the ascending list. */
+int wireup_node_ranks(struct wireup *wireup, const int **ranks);
 
 /*
  * Opens the first provider that fits the hints, on an address that other nodes
@@ -147,7 +151,7 @@ int wireup_disconnect(struct wireup *wireup, int rank);
 
 /*
  * A descriptor for poll or epoll. When it is readable, call wireup_next_event
- * until that returns -EAGAIN, then repeat any collective that is under way.
+ * until that returns -EAGAIN, then repeat any collective or kill under way.
  */
 int wireup_fd(const struct wireup *wireup);
 
@@ -155,9 +159,12 @@ int wireup_fd(const struct wireup *wireup);
 int wireup_next_event(struct wireup *wireup, int timeout,
 		      struct wireup_event *event);
 
+/* Has the launcher kill a rank. The step goes on, and all get WIREUP_DIED. */
+int wireup_kill(struct wireup *wireup, int rank, int timeout);
+
 /*
- * Collectives go through the launcher, and need no fabric. Every rank must call
- * them, wireup_listen and wireup_close in the same order.
+ * Collectives go through the launcher, and need no fabric. Every living rank
+ * must call them, wireup_listen and wireup_close in the same order.
  */
 int wireup_barrier(struct wireup *wireup, int timeout);
 

@@ -55,6 +55,20 @@ int wireup_exchange(struct wireup *wireup, const char *name, const void *data,
 			   "every rank to call wireup_exchange");
 }
 
+static int is_killed(struct wireup *wireup, void *rank)
+{
+	return deaths_kill(step_deaths(wireup->step), *(int *)rank);
+}
+
+int wireup_kill(struct wireup *wireup, int rank, int timeout)
+{
+	int rc = handle_check_rank(wireup, rank);
+
+	return rc ? rc
+		  : handle_wait(wireup, is_killed, &rank, timeout,
+				"the launcher to kill a rank");
+}
+
 ssize_t wireup_lookup(struct wireup *wireup, const char *name, int rank,
 		      void *buffer, size_t size)
 {

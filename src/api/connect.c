@@ -107,9 +107,18 @@ int wireup_fd(const struct wireup *wireup)
 	return watch_fd(wireup->own_watch);
 }
 
-static int has_taken_event(struct wireup *wireup, void *event)
+static int has_taken_event(struct wireup *wireup, void *result)
 {
-	return peers_take_event(wireup->peers, event) ? 0 : -EAGAIN;
+	struct wireup_event *event = result;
+	int dead;
+
+	if (peers_take_event(wireup->peers, event))
+		return 0;
+	dead = deaths_take(step_deaths(wireup->step));
+	if (dead < 0)
+		return -EAGAIN;
+	*event = (struct wireup_event){ WIREUP_DIED, dead, 0 };
+	return 0;
 }
 
 int wireup_next_event(struct wireup *wireup, int timeout,

@@ -2,20 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <time.h>
+
+#include "api/clock.h"
 
 /* A provider may take just one caller off its socket's backlog in a pass. */
 #define PASSES_AT_ONCE 32
-
-#define NS_PER_MS 1000000
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
-}
 
 /* Rounds up, so that a wait never ends early. */
 static int time_left(int64_t start_ns, int timeout)
@@ -100,6 +91,8 @@ static int wait_for(struct wireup *wireup, condition_fn *condition,
 		left = time_left(start_ns, timeout);
 		if (rc != -EAGAIN || !left)
 			return rc;
+		if (step_awaits_news(wireup->step))
+			watch_wake_soon(wireup->own_watch);
 		rc = sleep_until_needed(wireup, left);
 		if (rc)
 			return rc;
@@ -119,8 +112,11 @@ int handle_wait(struct wireup *wireup, condition_fn *condition, void *argument,
 
 void handle_signal_caller(struct wireup *wireup)
 {
-	if (peers_have_event(wireup->peers) || step_has_result(wireup->step))
+	if (peers_have_event(wireup->peers) || step_has_result(wireup->step) ||
+	    deaths_have_news(step_deaths(wireup->step)))
 		watch_wake_now(wireup->own_watch);
+	else if (step_awaits_news(wireup->step))
+		watch_wake_soon(wireup->own_watch);
 }
 
 int handle_check_rank(const struct wireup *wireup, int rank)

@@ -56,6 +56,11 @@ int wireup_size(const struct wireup *wireup)
 	return step_size(wireup->step);
 }
 
+int wireup_node_ranks(struct wireup *wireup, const int **ranks)
+{
+	return step_node_ranks(wireup->step, ranks);
+}
+
 static int open_provider(struct wireup *wireup, const struct demands *demands)
 {
 	int rc;

@@ -7,9 +7,12 @@ CLEANFILES += src/api/wireup.pc
 src_api_libwireup_la_SOURCES = \
 	src/api/address.c src/api/address.h \
 	src/api/arbiter.c src/api/arbiter.h \
+	src/api/call.c src/api/call.h \
 	src/api/card.c src/api/card.h \
+	src/api/clock.h \
 	src/api/collective.c \
 	src/api/connect.c \
+	src/api/deaths.c src/api/deaths.h \
 	src/api/error.c src/api/error.h \
 	src/api/events.c src/api/events.h \
 	src/api/fabric.c src/api/fabric.h \

@@ -441,8 +441,12 @@ int peers_dial(struct peers *peers, int rank)
 	peer->wanted = true;
 	if (peer->state != LINK_IDLE)
 		return 0;
-	rc = peers_endpoint(peers) ? link_by_address(peers, peer)
-				   : dial(peers, peer);
+	if (deaths_include(step_deaths(peers->step), rank))
+		rc = error_set(-EHOSTDOWN, "it has died");
+	else if (peers_endpoint(peers))
+		rc = link_by_address(peers, peer);
+	else
+		rc = dial(peers, peer);
 	if (rc)
 		fail_link(peers, peer, rc);
 	return 0;

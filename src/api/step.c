@@ -1,10 +1,8 @@
 #include "api/step.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pmix.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,23 +10,22 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "api/call.h"
+#include "api/clock.h"
 #include "api/error.h"
 
 /* A value is missing only if ranks gave one exchange different names. */
 #define LOOKUP_SECONDS 30
 
-/*
- * Shared with libpmix's thread. A fence cannot be cancelled, and it outlives
- * the step if an MPI library keeps libpmix running.
- */
+/* A fence may fail over a death before the news of that death has come. */
+#define NEWS_NS (1000 * (int64_t)NS_PER_MS)
+
 struct fence {
-	atomic_int owners;
-	atomic_bool ended;
-	pmix_status_t status;
-	int fd;
+	struct call *call;
 	char name[STEP_NAME_SIZE];
 	bool has_data;
-	pmix_info_t collect;
+	int dead_count;	   /* how many ranks the call leaves out */
+	int64_t failed_ns; /* when we saw that it had failed, or 0 */
 	struct fence *next;
 };
 
@@ -40,31 +37,18 @@ struct step {
 	 * libpmix caches values, so each handle of a process has its own keys.
 	 */
 	unsigned int number;
+	struct deaths *deaths;
+	int *node_ranks; /* NULL until they are asked for */
+	int node_size;
 	struct fence *running;
 	struct fence *exchanged;
 };
 
-static int launcher_error(const char *action, pmix_status_t status)
-{
-	return error_set(-ECONNABORTED, "cannot %s: PMIx reports %s", action,
-			 PMIx_Error_string(status));
-}
-
 static void fence_release(struct fence *fence)
 {
-	if (fence && atomic_fetch_sub(&fence->owners, 1) == 1)
-		free(fence);
-}
-
-static void fence_end(pmix_status_t status, void *argument)
-{
-	struct fence *fence = argument;
-
-	fence->status = status;
-	atomic_store(&fence->ended, true);
-	eventfd_write(fence->fd, 1);
-	close(fence->fd);
-	fence_release(fence);
+	if (fence)
+		call_release(fence->call);
+	free(fence);
 }
 
 static int connect_to_server(struct step *step)
@@ -106,7 +90,7 @@ static int read_size(struct step *step)
 	uint32_t size;
 
 	if (status != PMIX_SUCCESS)
-		return launcher_error("get the number of ranks", status);
+		return call_error("get the number of ranks", status);
 	size = value->type == PMIX_UINT32 ? value->data.uint32 : 0;
 	free_value(value);
 	if (size > INT_MAX || step->self.rank >= size)
@@ -134,6 +118,9 @@ int step_join(struct step **result)
 	step->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	rc = step->fd < 0 ? error_from_errno("create an eventfd")
 			  : read_size(step);
+	if (!rc)
+		rc = deaths_watch(&step->self, step->size, step->fd,
+				  &step->deaths);
 	if (rc)
 		step_leave(step);
 	else
@@ -147,6 +134,7 @@ void step_leave(struct step *step)
 
 	if (!step)
 		return;
+	deaths_destroy(step->deaths);
 	/* libpmix counts its users, so an MPI library goes on undisturbed. */
 	PMIx_Finalize(NULL, 0);
 	fence_release(step->running);
@@ -154,6 +142,7 @@ void step_leave(struct step *step)
 		fence_release(fence);
 	if (step->fd >= 0)
 		close(step->fd);
+	free(step->node_ranks);
 	free(step);
 }
 
@@ -170,6 +159,67 @@ int step_size(const struct step *step)
 int step_fd(const struct step *step)
 {
 	return step->fd;
+}
+
+struct deaths *step_deaths(const struct step *step)
+{
+	return step->deaths;
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+/* The list is of decimal ranks, with commas. */
+static int parse_node_ranks(struct step *step, const char *list)
+{
+	int *ranks = calloc(strlen(list) / 2 + 1, sizeof(*ranks)), count = 0;
+
+	if (!ranks)
+		return error_no_memory();
+	for (const char *next = list; *next;) {
+		char *end;
+		long rank = strtol(next, &end, 10);
+
+		if (end == next || (*end && *end != ',') || rank < 0 ||
+		    rank >= step->size) {
+			free(ranks);
+			return error_set(-EPROTO,
+					 "the launcher's list of this node's "
+					 "ranks is not valid");
+		}
+		ranks[count++] = (int)rank;
+		next = *end ? end + 1 : end;
+	}
+	qsort(ranks, count, sizeof(*ranks), compare_ranks);
+	step->node_ranks = ranks;
+	step->node_size = count;
+	return 0;
+}
+
+static int read_node_ranks(struct step *step)
+{
+	pmix_proc_t job = proc_of(step, PMIX_RANK_WILDCARD);
+	pmix_value_t *value;
+	pmix_status_t status =
+		PMIx_Get(&job, PMIX_LOCAL_PEERS, NULL, 0, &value);
+	int rc;
+
+	if (status != PMIX_SUCCESS)
+		return call_error("get this node's ranks", status);
+	rc = parse_node_ranks(
+		step, value->type == PMIX_STRING ? value->data.string : "none");
+	free_value(value);
+	return rc;
+}
+
+int step_node_ranks(struct step *step, const int **ranks)
+{
+	int rc = step->node_ranks ? 0 : read_node_ranks(step);
+
+	*ranks = step->node_ranks;
+	return rc ? rc : step->node_size;
 }
 
 static void make_key(const struct step *step, const char *name, pmix_key_t key)
@@ -191,7 +241,7 @@ static int publish(struct step *step, const char *name, const void *data,
 	status = PMIx_Put(PMIX_GLOBAL, key, &value);
 	if (status == PMIX_SUCCESS)
 		status = PMIx_Commit();
-	return status == PMIX_SUCCESS ? 0 : launcher_error("publish", status);
+	return status == PMIX_SUCCESS ? 0 : call_error("publish", status);
 }
 
 /*
@@ -205,51 +255,104 @@ static bool must_always_collect(const struct step *step)
 	return !strncmp(step->self.nspace, prefix, sizeof(prefix) - 1);
 }
 
+/* No list stands for all ranks. */
+static struct call *call_for_living(struct step *step)
+{
+	bool lists = deaths_count(step->deaths) > 0;
+	struct call *call = call_create(step->fd, lists ? step->size : 0);
+
+	if (!call || !lists)
+		return call;
+	call->proc_count = 0;
+	for (int rank = 0; rank < step->size; rank++)
+		if (!deaths_include(step->deaths, rank))
+			call->procs[call->proc_count++] = proc_of(step, rank);
+	return call;
+}
+
+static int call_fence(struct step *step, struct fence *fence)
+{
+	bool collect = fence->has_data || must_always_collect(step);
+	struct call *call = call_for_living(step);
+	size_t count;
+
+	if (!call)
+		return -ENOMEM;
+	count = call->proc_count;
+	call_release(fence->call);
+	fence->call = call;
+	fence->dead_count = count ? step->size - (int)count : 0;
+	fence->failed_ns = 0;
+	PMIx_Info_load(&call->flag, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
+	call_started(call, PMIx_Fence_nb(count ? call->procs : NULL, count,
+					 &call->flag, 1, call_end, call));
+	return -EAGAIN;
+}
+
 static int start_fence(struct step *step, const char *name, bool has_data)
 {
 	struct fence *fence = calloc(1, sizeof(*fence));
-	bool collect = has_data || must_always_collect(step);
-	pmix_status_t status;
+	int rc;
 
 	if (!fence)
 		return error_no_memory();
-	fence->fd = fcntl(step->fd, F_DUPFD_CLOEXEC, 0);
-	if (fence->fd < 0) {
-		free(fence);
-		return error_from_errno("duplicate an eventfd");
-	}
-	atomic_init(&fence->owners, 2);
 	snprintf(fence->name, sizeof(fence->name), "%s", name);
 	fence->has_data = has_data;
-	PMIx_Info_load(&fence->collect, PMIX_COLLECT_DATA, &collect, PMIX_BOOL);
-	step->running = fence;
+	rc = call_fence(step, fence);
+	if (rc == -EAGAIN)
+		step->running = fence;
+	else
+		free(fence);
+	return rc;
+}
 
-	status = PMIx_Fence_nb(NULL, 0, &fence->collect, 1, fence_end, fence);
-	if (status == PMIX_OPERATION_SUCCEEDED)
-		fence_end(PMIX_SUCCESS, fence);
-	else if (status != PMIX_SUCCESS)
-		fence_end(status, fence);
-	return -EAGAIN;
+static bool misses_a_rank(const struct fence *fence)
+{
+	return call_has_ended(fence->call) &&
+	       fence->call->status == PMIX_ERR_UNREACH;
+}
+
+/* All survivors come to the same list: any other holds a dead rank. */
+static int retry_among_living(struct step *step, struct fence *fence)
+{
+	if (deaths_count(step->deaths) > fence->dead_count)
+		return call_fence(step, fence);
+	if (!fence->failed_ns)
+		fence->failed_ns = now_ns();
+	return now_ns() - fence->failed_ns < NEWS_NS ? -EAGAIN : 0;
 }
 
 static int finish_fence(struct step *step)
 {
 	struct fence *fence = step->running;
-	pmix_status_t status = fence->status;
+	pmix_status_t status;
+	int rc;
 
+	if (!call_has_ended(fence->call))
+		return -EAGAIN;
+	rc = misses_a_rank(fence) ? retry_among_living(step, fence) : 0;
+	if (rc)
+		return rc;
+	status = fence->call->status;
 	step->running = NULL;
 	if (status == PMIX_SUCCESS && fence->has_data)
 		LL_PREPEND(step->exchanged, fence);
 	else
 		fence_release(fence);
 	if (status != PMIX_SUCCESS)
-		return launcher_error("meet the other ranks", status);
+		return call_error("meet the other ranks", status);
 	return 0;
 }
 
 bool step_has_result(const struct step *step)
 {
-	return step->running && atomic_load(&step->running->ended);
+	return step->running && call_has_ended(step->running->call) &&
+	       !step->running->failed_ns;
+}
+
+bool step_awaits_news(const struct step *step)
+{
+	return step->running && step->running->failed_ns;
 }
 
 int step_collective(struct step *step, const char *name, const void *data,
@@ -260,8 +363,6 @@ int step_collective(struct step *step, const char *name, const void *data,
 	if (step->running) {
 		bool is_ours = !strcmp(step->running->name, name);
 
-		if (!step_has_result(step))
-			return -EAGAIN;
 		rc = finish_fence(step);
 		if (rc || is_ours)
 			return rc;
@@ -307,7 +408,7 @@ ssize_t step_lookup(struct step *step, const char *name, int rank, void *buffer,
 	PMIx_Info_load(&timeout, PMIX_TIMEOUT, &seconds, PMIX_INT);
 	status = PMIx_Get(&owner, key, &timeout, 1, &value);
 	if (status != PMIX_SUCCESS)
-		return launcher_error("look up a published value", status);
+		return call_error("look up a published value", status);
 	copied = copy_bytes(value, buffer, size);
 	free_value(value);
 	return copied;

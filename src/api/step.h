@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "api/deaths.h"
+
 /* Room for an exchange's name. With a prefix it must fit a PMIx key. */
 #define STEP_NAME_SIZE 48
 
@@ -16,19 +18,27 @@ void step_leave(struct step *step);
 int step_rank(const struct step *step);
 int step_size(const struct step *step);
 
-/* Written to whenever a collective ends. Watch it for edges. */
+/* Returns their number. The list is ascending, and stays the step's. */
+int step_node_ranks(struct step *step, const int **ranks);
+
+struct deaths *step_deaths(const struct step *step);
+
+/* Written to whenever the launcher has said something. Watch it for edges. */
 int step_fd(const struct step *step);
 
 /*
  * Starts or continues the collective of this name, and returns -EAGAIN until it
  * has ended. One that was left under way ends first. Without data it is a
- * barrier, whose name can be used again.
+ * barrier, whose name can be used again. Dead ranks are left out.
  */
 int step_collective(struct step *step, const char *name, const void *data,
 		    size_t size);
 
 /* A collective has ended, and step_collective has not yet said so. */
 bool step_has_result(const struct step *step);
+
+/* A collective may end by the clock alone, with no edge on the descriptor. */
+bool step_awaits_news(const struct step *step);
 
 bool step_has_exchanged(const struct step *step, const char *name);
 

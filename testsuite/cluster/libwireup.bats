@@ -74,6 +74,12 @@ load libwireup
 	assert_matches '^cannot connect to rank 1 on n2: it does not listen: no libfabric provider named no-such-provider' 2
 }
 
+@test "a rank knows the ranks of its node" {
+	SLURM_DISTRIBUTION=cyclic scenario setup node 2 5
+	assert_matches '^rank [024] is with 0 2 4$' 3
+	assert_matches '^rank [13] is with 1 3$' 2
+}
+
 @test "two handles live side by side" {
 	scenario setup two-handles 2 2
 }

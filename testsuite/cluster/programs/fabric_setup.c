@@ -183,6 +183,18 @@ static void listen_but_for_rank_1(struct rank *rank)
 	puts(wireup_error());
 }
 
+static void show_node_ranks(struct rank *rank)
+{
+	const int *ranks;
+	int count = wireup_node_ranks(rank->wireup, &ranks);
+
+	printf("rank %d is with", rank->number);
+	for (int i = 0; i < count; i++)
+		printf(" %d", ranks[i]);
+	putchar('\n');
+	REQUIRE(!has_loaded_libfabric());
+}
+
 static void use_two_handles(struct rank *rank)
 {
 	struct rank second;
@@ -203,6 +215,7 @@ int main(int argc, char **argv)
 		{ "exchange", do_nothing, exchange_without_fabric },
 		{ "misuse", do_nothing, call_out_of_order },
 		{ "no-provider", do_nothing, listen_but_for_rank_1 },
+		{ "node", do_nothing, show_node_ranks },
 		{ "two-handles", NULL, use_two_handles },
 		{ 0 },
 	};
