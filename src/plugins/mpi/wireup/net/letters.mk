@@ -1,0 +1,8 @@
+# The hub's side of what the steps of a job share.
+net_sources += \
+	%D%/directory.c %D%/directory.h \
+	%D%/gatherings.c %D%/gatherings.h \
+	%D%/office.c %D%/office.h \
+	%D%/registry.c %D%/registry.h \
+	%D%/siblings.c %D%/siblings.h \
+	%D%/survey.c %D%/survey.h

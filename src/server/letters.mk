@@ -1,0 +1,6 @@
+# The server's side of what the steps of a job share.
+server_core_sources += \
+	%D%/gather.c %D%/gather.h \
+	%D%/names.c %D%/names.h \
+	%D%/post.c %D%/post.h \
+	%D%/steps.c %D%/steps.h
