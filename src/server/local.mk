@@ -9,7 +9,9 @@ server_core_sources = \
 	%D%/pmi/request.c %D%/pmi/request.h \
 	%D%/pmi/service.c %D%/pmi/service.h \
 	%D%/pmi/session.c %D%/pmi/session.h \
-	%D%/pmi/store.c %D%/pmi/store.h
+	%D%/pmi/store.c %D%/pmi/store.h \
+	%D%/pmix/shelf.c %D%/pmix/shelf.h \
+	%D%/pmix/sweep.c %D%/pmix/sweep.h
 
 pkglibexec_PROGRAMS += wireup-server
 wireup_server_SOURCES = $(server_core_sources) \
@@ -26,6 +28,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/pmix/identity.c %D%/pmix/identity.h \
 	%D%/pmix/locality.c %D%/pmix/locality.h \
 	%D%/pmix/namespace.c %D%/pmix/namespace.h \
+	%D%/pmix/readahead.c %D%/pmix/readahead.h \
 	%D%/pmix/refusal.c %D%/pmix/refusal.h \
 	%D%/pmix/release.c %D%/pmix/release.h \
 	%D%/pmix/requests.c %D%/pmix/requests.h \

@@ -7,6 +7,7 @@
 #include "server/pmix/gate.h"
 #include "server/pmix/locality.h"
 #include "server/pmix/namespace.h"
+#include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
 #include "server/scratch.h"
@@ -340,6 +341,7 @@ void pmix_front_destroy(struct pmix_front *front)
 		close_program(front);
 		PMIx_server_finalize();
 		upcalls_close();
+		readahead_close();
 		hwloc_topology_destroy(front->topology);
 	}
 	archive_destroy(front->archive);

@@ -3,12 +3,15 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "common/loopback.h"
+#include "server/pmix/readahead.h"
 #include "server/pmix/release.h"
 #include "server/pmix/tap.h"
 
@@ -79,6 +82,10 @@ static void consider(struct connection *connection)
 		err(EXIT_FAILURE, "cannot take a rank's connection");
 	set_low_water(copy, 1);
 	connection->tap = tap_attach(copy, connection->task);
+	/* libpmix writes its welcome in pieces, which Nagle would hold for 40
+	 * ms. */
+	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	readahead_attach(gate->setup.server, copy, connection->task);
 	libpmix_serve(copy);
 	/* libpmix shuts its side down once it has read all that a rank sent. */
 	connection->watch.ready = on_closed;

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "common/number.h"
@@ -36,6 +38,18 @@ OVERRIDES_LIBC int accept(int fd, __SOCKADDR_ARG addr, socklen_t *addr_len)
 	if (read(fd, &connection, sizeof(connection)) != sizeof(connection))
 		err(EXIT_FAILURE, "cannot pass a connection to libpmix");
 	return connection;
+}
+
+/* 4.2's listener would wake every 2 s. A pipe tells it when to stop. */
+OVERRIDES_LIBC int select(int nfds, fd_set *readfds, fd_set *writefds,
+			  fd_set *exceptfds, struct timeval *timeout)
+{
+	struct timespec limit;
+
+	if (timeout)
+		TIMEVAL_TO_TIMESPEC(timeout, &limit);
+	return pselect(nfds, readfds, writefds, exceptfds,
+		       timeout && !readfds ? &limit : NULL, NULL);
 }
 
 void libpmix_serve(int fd)
@@ -227,13 +241,14 @@ static uint64_t take_native(struct body *body, size_t width)
 	return take_number(body, width);
 }
 
-static void take_nspace(struct body *body, pmix_proc_t *proc)
+/* The room must be full of zeros, and one longer than the limit. */
+static void take_text(struct body *body, char *room, size_t limit)
 {
 	uint64_t length = take_length(body);
-	const void *name = take_bytes(&body->bytes, length);
+	const void *text = take_bytes(&body->bytes, length);
 
-	if (name && length)
-		memcpy(proc->nspace, name, MIN(length, PMIX_MAX_NSLEN));
+	if (text && length)
+		memcpy(room, text, MIN(length, limit));
 }
 
 static void take_fence(struct body *body, struct libpmix_request *request)
@@ -247,19 +262,24 @@ static void take_fence(struct body *body, struct libpmix_request *request)
 	}
 	request->procs = must_calloc(request->proc_count, sizeof(pmix_proc_t));
 	for (size_t i = 0; i < request->proc_count; i++) {
-		take_nspace(body, &request->procs[i]);
+		take_text(body, request->procs[i].nspace, PMIX_MAX_NSLEN);
 		request->procs[i].rank = take_number(body, sizeof(pmix_rank_t));
 	}
+}
+
+static void take_asked(struct body *body, pmix_proc_t *proc)
+{
+	take_length(body);
+	take_text(body, proc->nspace, PMIX_MAX_NSLEN);
+	take_length(body);
+	proc->rank = take_number(body, sizeof(pmix_rank_t));
 }
 
 static void take_get(struct body *body, struct libpmix_request *request)
 {
 	request->proc_count = 1;
 	request->procs = must_calloc(1, sizeof(pmix_proc_t));
-	take_length(body);
-	take_nspace(body, request->procs);
-	take_length(body);
-	request->procs->rank = take_number(body, sizeof(pmix_rank_t));
+	take_asked(body, request->procs);
 }
 
 /*
@@ -317,13 +337,104 @@ struct libpmix_request libpmix_read_request(struct reader bytes)
 	return request;
 }
 
+static bool take_patience(struct body *body)
+{
+	pmix_key_t key = "";
+
+	take_text(body, key, PMIX_MAX_KEYLEN);
+	take_number(body, sizeof(pmix_info_directives_t));
+	if (take_number(body, sizeof(pmix_data_type_t)) != PMIX_UNDEF)
+		take_number(body, sizeof(uint32_t));
+	return !strcmp(key, PMIX_TIMEOUT) || !strcmp(key, PMIX_IMMEDIATE) ||
+	       !strcmp(key, PMIX_OPTIONAL);
+}
+
+bool libpmix_read_plain_get(struct reader bytes, struct libpmix_get *get)
+{
+	struct body body = body_of(bytes);
+	uint64_t directives;
+
+	take_length(&body);
+	if (body.full_width || take_number(&body, 1) != COMMAND_GET)
+		return false;
+	memset(get, 0, sizeof(*get));
+	take_asked(&body, &get->proc);
+	take_length(&body);
+	directives = take_number(&body, sizeof(size_t));
+	if (directives)
+		take_length(&body);
+	for (; directives; directives--)
+		if (!take_patience(&body))
+			return false;
+	take_length(&body);
+	take_text(&body, get->key, PMIX_MAX_KEYLEN);
+	return !body.bytes.failed && !body.bytes.size && *get->key &&
+	       strncmp(get->key, "pmix", strlen("pmix")) != 0;
+}
+
+static void put_number(struct blob *body, uint64_t number)
+{
+	do {
+		uint8_t byte = (number & 0x7f) | (number > 0x7f) << 7;
+
+		blob_put(body, &byte, 1);
+	} while (number >>= 7);
+}
+
+static void put_length(struct blob *body, size_t length)
+{
+	put_number(body, length << 1);
+}
+
+static void put_one_number(struct blob *body, uint64_t number)
+{
+	put_length(body, 1);
+	put_number(body, number);
+}
+
+static void put_one_text(struct blob *body, const char *text)
+{
+	put_length(body, 1);
+	put_length(body, strlen(text) + 1);
+	blob_put_string(body, text);
+}
+
+struct blob *libpmix_write_immediate_get(const struct libpmix_get *get)
+{
+	struct blob *body = blob_create();
+
+	put_one_number(body, COMMAND_GET);
+	put_one_text(body, get->proc.nspace);
+	put_one_number(body, get->proc.rank);
+	put_one_number(body, 1);
+	/* That one directive: its key, its flags, its type and its value. */
+	put_one_text(body, PMIX_IMMEDIATE);
+	put_number(body, 0);
+	put_number(body, PMIX_BOOL);
+	put_number(body, true);
+	put_one_text(body, get->key);
+	return body;
+}
+
+static bool take_success(struct body *body)
+{
+	return take_length(body) == 1 &&
+	       take_number(body, sizeof(pmix_status_t)) == PMIX_SUCCESS &&
+	       !body->bytes.failed;
+}
+
+struct reader libpmix_read_get_reply(const struct iovec *reply)
+{
+	struct body body = body_of(reader_of(reply->iov_base, reply->iov_len));
+
+	return take_success(&body) ? body.bytes : reader_of(NULL, 0);
+}
+
 bool libpmix_says_success(const struct iovec *reply)
 {
 	struct body body = body_of(reader_of(reply->iov_base, reply->iov_len));
 
-	return take_length(&body) == 1 &&
-	       take_number(&body, sizeof(pmix_status_t)) == PMIX_SUCCESS &&
-	       !body.bytes.failed;
+	return take_success(&body);
 }
 
 void libpmix_deny_success(const struct iovec *reply, pmix_status_t error)

@@ -79,6 +79,22 @@ struct libpmix_request {
 
 /* Reads the body of a client's message, from libpmix 2.1 on. */
 struct libpmix_request libpmix_read_request(struct reader bytes);
+
+struct libpmix_get {
+	pmix_proc_t proc;
+	pmix_key_t key;
+};
+
+/*
+ * Whether it is a get of a posted key, from libpmix 4 or later, whose
+ * directives say only how long to wait.
+ */
+bool libpmix_read_plain_get(struct reader bytes, struct libpmix_get *get);
+/* The body of a get that waits for nothing. */
+struct blob *libpmix_write_immediate_get(const struct libpmix_get *get);
+/* The ranks' data in a reply's body, to which more may be appended; or none. */
+struct reader libpmix_read_get_reply(const struct iovec *reply);
+
 /* These two take a reply's body. The error must be from -1 to -64. */
 bool libpmix_says_success(const struct iovec *reply);
 void libpmix_deny_success(const struct iovec *reply, pmix_status_t error);
