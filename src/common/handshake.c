@@ -78,6 +78,8 @@ static enum handshake_result check_header(struct handshake *handshake)
 		return HANDSHAKE_OTHER_VERSION;
 	if (frame.type == FRAME_RESPONSE)
 		handshake->peer = frame.node;
+	if (handshake->peer == NODE_GUEST && handshake->host)
+		handshake->self = handshake->host;
 	if (frame.node != handshake->peer || length != payload_size(frame.type))
 		return HANDSHAKE_REFUSED;
 	return HANDSHAKE_CONTINUE;

@@ -14,6 +14,9 @@ enum {
 	HANDSHAKE_FRAME_MAX = FRAME_HEADER_SIZE + NONCE_SIZE + PROOF_SIZE,
 };
 
+/* The number under which another step's hub calls a hub. */
+#define NODE_GUEST (NODE_HUB - 1)
+
 struct identity {
 	uint8_t secret[SECRET_SIZE];
 	uint32_t node;
@@ -28,6 +31,8 @@ enum handshake_result {
 
 struct handshake {
 	const struct identity *self;
+	/* An acceptor may set this: it then is the self for NODE_GUEST. */
+	const struct identity *host;
 	uint32_t peer;
 	uint16_t peer_version;
 	enum frame_type expected;

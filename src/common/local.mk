@@ -1,5 +1,6 @@
 common_sources = \
 	%D%/alloc.c %D%/alloc.h \
+	%D%/assembly.c %D%/assembly.h \
 	%D%/blob.c %D%/blob.h \
 	%D%/collective.c %D%/collective.h \
 	%D%/courier.c %D%/courier.h \
@@ -8,9 +9,11 @@ common_sources = \
 	%D%/insight.c %D%/insight.h \
 	%D%/job.c %D%/job.h \
 	%D%/layout.c %D%/layout.h \
+	%D%/letter.c %D%/letter.h \
 	%D%/link.c %D%/link.h \
 	%D%/loop.c %D%/loop.h \
 	%D%/loopback.c %D%/loopback.h \
+	%D%/name.c %D%/name.h \
 	%D%/network.c %D%/network.h \
 	%D%/number.c %D%/number.h \
 	%D%/offer.c %D%/offer.h \

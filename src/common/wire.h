@@ -89,6 +89,12 @@ enum frame_type {
 	 * unread and in order. `node` is the hub.
 	 */
 	FRAME_SERVICES = 64,
+
+	/* See letter.h. Hubs exchange these too. */
+	FRAME_LETTER_PART,
+	FRAME_LETTER_END,
+	/* A hub's first to another: the job and the step. */
+	FRAME_HELLO,
 };
 
 /* A message between servers starts with its type. */

@@ -38,3 +38,5 @@ wireup_server_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS) $(SECCOMP_CFLAGS) \
 	$(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 wireup_server_LDFLAGS = -pthread
 wireup_server_LDADD = libcommon.la $(PMIX_LIBS) $(HWLOC_LIBS) $(SECCOMP_LIBS)
+
+include src/server/letters.mk

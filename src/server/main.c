@@ -18,6 +18,7 @@
 #include "common/link.h"
 #include "common/offer.h"
 #include "server/confine.h"
+#include "server/gather.h"
 #include "server/pmi/channels.h"
 #include "server/pmix/front.h"
 #include "server/pmix/refusal.h"
@@ -67,6 +68,7 @@ static void serve(const struct job *job, struct loop *loop)
 	});
 	link_attach(process.plugin, SERVER_FD_PLUGIN);
 	process.server = server_create(job, loop, send_frame, &process);
+	gathers_open(process.server);
 	channels = channels_create(process.server, SERVER_FD_FIRST_CHANNEL);
 	if (job->withheld & OFFER_PMIX)
 		refusal_start(&refusal, process.server,

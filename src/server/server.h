@@ -46,6 +46,11 @@ struct server {
 	struct apps apps;
 	struct roster *roster;
 	struct front fronts[PROTOCOL_COUNT];
+	/* Each is made on first use, by the file of that name. */
+	struct post *post;
+	struct names *names;
+	struct steps *steps;
+	struct gathers *gathers;
 	struct server_private *private;
 };
 

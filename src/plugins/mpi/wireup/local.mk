@@ -8,6 +8,7 @@ net_sources = \
 	%D%/net/listener.c %D%/net/listener.h \
 	%D%/net/mesh.c %D%/net/mesh.h \
 	%D%/net/ports.c %D%/net/ports.h
+include src/plugins/mpi/wireup/net/letters.mk
 plugin_includes = -I$(top_srcdir)/%D%
 slurm_includes = -isystem $(top_srcdir)/%D%/glue/headers -isystem $(SLURM_SOURCE)
 

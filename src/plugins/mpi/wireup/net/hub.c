@@ -5,8 +5,11 @@
 #include "common/insight.h"
 #include "common/link.h"
 #include "net/census.h"
+#include "net/directory.h"
+#include "net/gatherings.h"
 #include "net/judge.h"
 #include "net/listener.h"
+#include "net/siblings.h"
 
 enum {
 	/* Output has stopped when so many looks in a row find none unread. */
@@ -16,6 +19,7 @@ enum {
 	OUTPUT_PATIENCE_MS = 60 * 1000,
 	CANCEL_AFTER_MS = 2000,
 	FINISH_WAIT_MS = 1000,
+	SIBLING_SILENCE_MS = 60 * 1000,
 	SPANS_SIZE_MAX = 256 * 1024 * 1024,
 };
 
@@ -25,6 +29,10 @@ struct member {
 	/* Where it listens; NULL until it has said. */
 	struct blob *announcement;
 	bool settled;
+	/* Whether anybody has needed its server. */
+	bool wanted;
+	/* Letters that came before it linked, in a link that is never up. */
+	struct link *held;
 	/* The one that killed all its tasks, or 0. */
 	uint32_t signal;
 	/* Nodes that have looked it up, as encoded numbers; NULL if none. */
@@ -43,6 +51,9 @@ struct hub {
 	bool finishing;
 	struct judge *judge;
 	struct census *census;
+	struct office *office;
+	struct siblings *siblings;
+	struct gatherings *gatherings;
 	/* The protocol and program whose stall was last told of. */
 	uint64_t last_stall;
 	struct blob *spans;
@@ -53,7 +64,7 @@ struct hub {
 	enum frame_type ending;
 	uint64_t decided_at;
 	int quiet_polls;
-	struct timer output_poll, cancel, finish;
+	struct timer output_poll, cancel, finish, last_wait;
 };
 
 static uint32_t node_of(const struct member *member)
@@ -102,12 +113,18 @@ static void answer_askers(const struct member *member)
 		answer(member, member->hub->members[take_u32(&askers)].link);
 }
 
+static void want(struct member *member)
+{
+	if (!member->wanted)
+		order(member, FRAME_WAKE);
+	member->wanted = true;
+}
+
 static void look_up(struct member *member, const struct member *asker)
 {
-	if (!member->askers) {
+	if (!member->askers)
 		member->askers = blob_create();
-		order(member, FRAME_WAKE);
-	}
+	want(member);
 	blob_put_u32(member->askers, node_of(asker));
 	answer(member, asker->link);
 }
@@ -119,15 +136,23 @@ static void part(struct member *member, enum presence presence,
 	member->farewell = must_calloc(1, sizeof(*why));
 	*member->farewell = *why;
 	answer_askers(member);
+	office_lose(
+		member->hub->office,
+		(struct party){ member->hub->setup.step_id, node_of(member) },
+		why);
 }
 
-static struct link *link_of(void *owner, uint32_t node)
+struct link *hub_link(const struct hub *hub, uint32_t node)
 {
-	const struct hub *hub = owner;
 	struct link *link =
 		node < hub->setup.node_count ? hub->members[node].link : NULL;
 
 	return link && link_is_up(link) ? link : NULL;
+}
+
+static struct link *link_of(void *owner, uint32_t node)
+{
+	return hub_link(owner, node);
 }
 
 static void order_all(struct hub *hub, enum frame_type ending)
@@ -159,10 +184,13 @@ static void end_step(void *owner, const struct report *verdict,
 		     uint32_t reporter)
 {
 	struct hub *hub = owner;
-	struct link *logger = link_of(hub, verdict->culprit);
+	struct link *logger = hub_link(hub, verdict->culprit);
 
-	link_send_report(logger ? logger : hub->members[reporter].link,
-			 FRAME_LOG, NODE_HUB, verdict);
+	if (!logger)
+		logger = hub_link(hub, reporter);
+	if (logger)
+		link_send_report(logger, FRAME_LOG, NODE_HUB, verdict);
+	office_decide(hub->office, verdict);
 	order_all(hub, FRAME_HOLD);
 	hub->decided_at = now_ms();
 	loop_after(hub->setup.loop, &hub->output_poll, OUTPUT_POLL_MS);
@@ -243,7 +271,10 @@ static void on_frame(void *owner, const struct frame *frame)
 		note_stall(hub, take_u64(&payload));
 		break;
 	case FRAME_INQUIRY:
+		if (siblings_take_invitation(hub->siblings, payload))
+			break;
 		census_for_caller(hub->census, payload);
+		office_take_frame(hub->office, node_of(sender), frame);
 		break;
 	case FRAME_TASKS:
 	case FRAME_RANKS:
@@ -253,7 +284,9 @@ static void on_frame(void *owner, const struct frame *frame)
 		keep_span(sender, payload);
 		break;
 	default:
-		if (frame->node < hub->setup.node_count)
+		if (frame_is_for_services(frame->type))
+			office_take_frame(hub->office, node_of(sender), frame);
+		else if (frame->node < hub->setup.node_count)
 			on_frame_about(sender, &hub->members[frame->node],
 				       frame);
 	}
@@ -280,13 +313,12 @@ static bool admit(void *owner, uint32_t node)
 {
 	struct hub *hub = owner;
 
-	return !hub->members[node].link;
+	return node == NODE_GUEST || !hub->members[node].link;
 }
 
-static void on_linked(void *owner, uint32_t node, int fd)
+static void link_member(struct member *member, int fd)
 {
-	struct hub *hub = owner;
-	struct member *member = &hub->members[node];
+	struct hub *hub = member->hub;
 
 	member->link = link_create(&(struct link_setup){
 		.loop = hub->setup.loop,
@@ -298,8 +330,20 @@ static void on_linked(void *owner, uint32_t node, int fd)
 	hub->unsettled++;
 	if (hub->ending)
 		order(member, hub->ending);
-	else if (member->askers)
+	else if (member->wanted)
 		order(member, FRAME_WAKE);
+	if (member->held)
+		link_divert(member->held, member->link);
+}
+
+static void on_linked(void *owner, uint32_t node, int fd)
+{
+	struct hub *hub = owner;
+
+	if (node == NODE_GUEST)
+		hub_adopt_link(hub, fd);
+	else
+		link_member(&hub->members[node], fd);
 }
 
 static void tell_user(void *owner, const char *text)
@@ -332,12 +376,104 @@ static void on_stall_census(void *owner, const struct blob *census)
 	hub->setup.stalled(hub->setup.owner, census);
 }
 
-static void on_finish(void *owner)
+static struct report word_farewell(const struct hub *hub)
+{
+	if (hub_verdict(hub))
+		return report_make(REPORT_FATAL, hub_verdict(hub)->exit_code,
+				   "%s", hub_verdict(hub)->text);
+	for (uint32_t node = 0; node < hub->setup.node_count; node++)
+		if (hub->members[node].signal)
+			return report_make(REPORT_FATAL, 1,
+					   "its tasks were killed by signal %u",
+					   hub->members[node].signal);
+	return report_make(REPORT_NOTICE, 1, "step %u.%u has ended",
+			   hub->setup.job_id, hub->setup.step_id);
+}
+
+static void on_all_done(void *owner)
 {
 	struct hub *hub = owner;
 
-	judge_finish(hub->judge);
+	loop_cancel(hub->setup.loop, &hub->last_wait);
 	hub->setup.finished(hub->setup.owner);
+}
+
+static void on_finish(void *owner)
+{
+	struct hub *hub = owner;
+	struct report farewell;
+
+	judge_finish(hub->judge);
+	office_finish(hub->office);
+	farewell = word_farewell(hub);
+	if (siblings_leave(hub->siblings, &farewell))
+		loop_after(hub->setup.loop, &hub->last_wait, FINISH_WAIT_MS);
+	else
+		on_all_done(hub);
+}
+
+static void send_to_node(void *owner, const struct letter *letter)
+{
+	struct hub *hub = owner;
+	struct member *member = &hub->members[letter->to.node];
+
+	want(member);
+	if (!member->link && !member->held)
+		member->held = link_create(
+			&(struct link_setup){ .loop = hub->setup.loop });
+	letter_send(letter, member->link ? member->link : member->held);
+}
+
+static void send_to_step(void *owner, const struct letter *letter)
+{
+	siblings_send(((struct hub *)owner)->siblings, letter);
+}
+
+static void survey(void *owner)
+{
+	siblings_survey(((struct hub *)owner)->siblings);
+}
+
+static void hear(void *owner, uint32_t node, const struct report *report)
+{
+	hub_hear(owner, node, report);
+}
+
+static int invite(void *owner, const struct blob *order)
+{
+	const struct hub_setup *setup = &((struct hub *)owner)->setup;
+
+	return setup->invite ? setup->invite(setup->owner, order) : -1;
+}
+
+static void open_office(struct hub *hub)
+{
+	const struct hub_setup *setup = &hub->setup;
+
+	hub->office = office_create(&(struct office_setup){
+		.loop = setup->loop,
+		.step = setup->step_id,
+		.node_count = setup->node_count,
+		.owner = hub,
+		.to_node = send_to_node,
+		.to_step = send_to_step,
+		.survey = survey,
+		.encode_layout = encode_layout,
+		.report = hear,
+	});
+	hub->siblings = siblings_create(&(struct siblings_setup){
+		.loop = setup->loop,
+		.job = setup->job_id,
+		.step = setup->step_id,
+		.office = hub->office,
+		.silence_limit_ms = SIBLING_SILENCE_MS,
+		.owner = hub,
+		.invite = invite,
+		.tell_user = tell_user,
+		.left = on_all_done,
+	});
+	directory_open(hub->office);
+	hub->gatherings = gatherings_open(hub->office);
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -361,6 +497,7 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 	hub->output_poll =
 		(struct timer){ .expired = poll_output, .owner = hub };
 	hub->finish = (struct timer){ .expired = on_finish, .owner = hub };
+	hub->last_wait = (struct timer){ .expired = on_all_done, .owner = hub };
 	hub->judge = judge_create(&(struct judge_setup){
 		.loop = setup->loop,
 		.cancel_patience_ms = setup->cancel_patience_ms,
@@ -379,6 +516,8 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 		.stalled = on_stall_census,
 	});
 	hub->spans = blob_create();
+	open_office(hub);
+	listening.host = siblings_identity(hub->siblings);
 	hub->listener = listener_create(&listening, fd);
 	return hub;
 }
@@ -386,20 +525,50 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 void hub_destroy(struct hub *hub)
 {
 	listener_destroy(hub->listener);
+	office_destroy(hub->office);
+	siblings_destroy(hub->siblings);
 	census_destroy(hub->census);
 	judge_destroy(hub->judge);
 	blob_drop(hub->spans);
 	for (uint32_t node = 0; node < hub->setup.node_count; node++) {
 		link_destroy(hub->members[node].link);
+		link_destroy(hub->members[node].held);
 		blob_drop(hub->members[node].askers);
 		blob_drop(hub->members[node].announcement);
 		free(hub->members[node].farewell);
 	}
 	loop_cancel(hub->setup.loop, &hub->cancel);
 	loop_cancel(hub->setup.loop, &hub->finish);
+	loop_cancel(hub->setup.loop, &hub->last_wait);
 	loop_cancel(hub->setup.loop, &hub->output_poll);
 	free(hub->members);
 	free(hub);
+}
+
+void hub_add_service(struct hub *hub, const struct hub_service *service)
+{
+	office_add_service(hub->office, service);
+}
+
+void hub_send(struct hub *hub, struct party to, enum letter_type type,
+	      struct blob *body)
+{
+	office_send(hub->office, to, type, body);
+}
+
+void hub_hear(struct hub *hub, uint32_t node, const struct report *report)
+{
+	judge_hear(hub->judge, node, report);
+}
+
+void hub_adopt_link(struct hub *hub, int fd)
+{
+	siblings_adopt(hub->siblings, fd);
+}
+
+bool hub_is_connected(const struct hub *hub, uint32_t step)
+{
+	return gatherings_connect(hub->gatherings, step);
 }
 
 void hub_finish(struct hub *hub)

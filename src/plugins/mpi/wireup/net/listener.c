@@ -46,7 +46,8 @@ static void on_greeting(void *owner, uint32_t events)
 
 	if (result == HANDSHAKE_CONTINUE)
 		return;
-	if (result == HANDSHAKE_PROVEN && node < setup->node_count &&
+	if (result == HANDSHAKE_PROVEN &&
+	    (node < setup->node_count || (node == NODE_GUEST && setup->host)) &&
 	    setup->admit(setup->owner, node) &&
 	    greeting_write(&caller->handshake, fd)) {
 		loop_watch(setup->loop, &caller->socket, 0);
@@ -72,6 +73,7 @@ static void challenge(struct listener *listener, int fd)
 
 	set_no_delay(fd);
 	handshake_accept(&caller->handshake, listener->setup.self);
+	caller->handshake.host = listener->setup.host;
 	if (greeting_write(&caller->handshake, fd))
 		loop_watch(listener->setup.loop, &caller->socket, EPOLLIN);
 	else

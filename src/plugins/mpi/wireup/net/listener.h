@@ -12,6 +12,8 @@ struct listener_setup {
 	const struct identity *self;
 	/* Callers are nodes below this number. */
 	uint32_t node_count;
+	/* With this, also NODE_GUEST, which proves this secret instead. */
+	const struct identity *host;
 	void *owner;
 	/* Whether to take a proven caller. One that is refused calls again. */
 	bool (*admit)(void *owner, uint32_t node);

@@ -342,6 +342,9 @@ static void on_hub_frame(void *owner, const struct frame *frame)
 {
 	struct mesh *mesh = owner;
 
+	/* These go on to the server, like relayed ones. */
+	if (frame_is_for_services(frame->type))
+		link_set_feeds(mesh->hub, mesh->setup.feeds);
 	if (frame->node == NODE_HUB)
 		mesh->setup.received(mesh->setup.owner, frame);
 	else if (frame->node < mesh->setup.node_count &&

@@ -2,7 +2,9 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <netdb.h>
 #include <sodium.h>
+#include <string.h>
 #include <unistd.h>
 
 uint16_t address_port(const struct sockaddr_storage *address)
@@ -37,6 +39,20 @@ bool address_print_routable(const struct sockaddr_storage *address,
 	}
 	return v4[0] != IN_LOOPBACKNET &&
 	       inet_ntop(AF_INET, v4, host, INET6_ADDRSTRLEN);
+}
+
+bool take_return_address(struct reader *inquiry,
+			 struct sockaddr_storage *address)
+{
+	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST };
+	struct addrinfo *found;
+
+	if (getaddrinfo(take_string(inquiry), NULL, &hints, &found))
+		return false;
+	memcpy(address, found->ai_addr, found->ai_addrlen);
+	freeaddrinfo(found);
+	address_set_port(address, take_u32(inquiry));
+	return !inquiry->failed;
 }
 
 bool address_is_own(struct sockaddr_storage address)

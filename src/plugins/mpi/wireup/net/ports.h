@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
+#include "common/blob.h"
 #include "common/port_range.h"
 
 /*
@@ -24,6 +25,9 @@ bool ports_are_free(struct sockaddr_storage address, struct port_range range,
 
 uint16_t address_port(const struct sockaddr_storage *address);
 void address_set_port(struct sockaddr_storage *address, uint16_t port);
+/* Reads an inquiry's numeric host and port. */
+bool take_return_address(struct reader *inquiry,
+			 struct sockaddr_storage *address);
 /* Whether this host can listen there. */
 bool address_is_own(struct sockaddr_storage address);
 /* Writes the numeric host. False for a loopback address. */
