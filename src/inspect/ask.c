@@ -60,27 +60,32 @@ static bool find_own_address(const char *node, char host[NI_MAXHOST])
 			    NULL, 0, NI_NUMERICHOST);
 }
 
-/* In a messenger. Returns whether any of the nodes took it. */
-static bool deliver(const struct asking *asking, host_list_t to)
+bool inquiry_deliver(const struct inquiry *inquiry, host_list_t to)
 {
 	char *names = slurm_hostlist_ranged_string_xmalloc(to);
 	int count = slurm_hostlist_count(to);
-	struct blob *inquiry = blob_from(asking->self.secret, SECRET_SIZE);
+	struct blob *bytes = blob_from(inquiry->secret, SECRET_SIZE);
 	char host[NI_MAXHOST];
 
 	if (!find_own_address(slurm_hostlist_shift(to), host))
 		return false;
-	blob_put_string(inquiry, host);
-	blob_put_u32(inquiry, asking->port);
+	blob_put_string(bytes, host);
+	blob_put_u32(bytes, inquiry->port);
+	if (inquiry->purpose)
+		blob_put(bytes, inquiry->purpose->data, inquiry->purpose->size);
 	/* On failure it leaves the names of those that did not. */
-	return slurm_forward_data(&names, asking->socket_path, inquiry->size,
-				  (char *)inquiry->data) == SLURM_SUCCESS ||
+	return slurm_forward_data(&names, (char *)inquiry->socket_path,
+				  bytes->size,
+				  (char *)bytes->data) == SLURM_SUCCESS ||
 	       slurm_hostlist_count(slurm_hostlist_create(names)) < count;
 }
 
 /* To the node at that place in the list, or to all for -1. */
 static void send_messenger(struct asking *asking, int place)
 {
+	struct inquiry inquiry = { .socket_path = asking->socket_path,
+				   .secret = asking->self.secret,
+				   .port = asking->port };
 	pid_t pid = fork();
 
 	if (!pid) {
@@ -91,7 +96,7 @@ static void send_messenger(struct asking *asking, int place)
 		if (place >= 0)
 			asking->nodes = slurm_hostlist_create(
 				slurm_hostlist_shift(asking->nodes));
-		_exit(!deliver(asking, asking->nodes));
+		_exit(!inquiry_deliver(&inquiry, asking->nodes));
 	}
 	if (pid > 0)
 		asking->messengers[asking->sent++] = pid;

@@ -7,6 +7,19 @@
 #define WIREUP_ASK_H
 
 #include "common/blob.h"
+#include "glue/release.h"
+
+/* Asks a step's hub to call this host. */
+struct inquiry {
+	const char *socket_path;
+	const uint8_t *secret;
+	uint16_t port;
+	/* NULL for a census. */
+	struct blob *purpose;
+};
+
+/* Blocks. Returns whether any of the nodes took it. */
+bool inquiry_deliver(const struct inquiry *inquiry, host_list_t to);
 
 /* NULL, with why not, if there is no answer. */
 struct blob *ask_step(uint32_t job_id, uint32_t step_id, const char *nodes,

@@ -20,6 +20,8 @@ int status_main(int argc, char **argv);
 /* For srun, with a census or a trace on standard input. */
 int stalled_main(void);
 int trace_main(const char *file);
+/* For srun, which listens on that port. */
+int invite_main(const char *port);
 
 /* The caller frees these. */
 char *ranks_text(const struct rankset *ranks);

@@ -2,6 +2,7 @@ pkglibexec_PROGRAMS += wireup-inspect
 wireup_inspect_SOURCES = \
 	%D%/ask.c %D%/ask.h \
 	%D%/inspect.h \
+	%D%/invite.c \
 	%D%/main.c \
 	%D%/show.c %D%/show.h \
 	%D%/snapshot.c %D%/snapshot.h \

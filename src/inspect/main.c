@@ -12,6 +12,8 @@ int main(int argc, char **argv)
 		return stalled_main();
 	if (argc == 3 && !strcmp(argv[1], "trace"))
 		return trace_main(argv[2]);
+	if (argc == 3 && !strcmp(argv[1], "invite"))
+		return invite_main(argv[2]);
 	fputs("wireup: this program is for wireup's own use: see wireup --help\n",
 	      stderr);
 	return EXIT_USAGE;

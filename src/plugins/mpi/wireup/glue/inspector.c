@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,8 +29,8 @@ void inspector_hold(void)
 	pthread_once(&once, open_program);
 }
 
-void inspector_run(const char *command, const char *argument,
-		   const struct blob *input)
+static void run(const char *command, const char *argument,
+		const struct blob *input, int output)
 {
 	const char *argv[] = { INSPECTOR_PATH, command, argument, NULL };
 	posix_spawn_file_actions_t actions;
@@ -40,6 +41,9 @@ void inspector_run(const char *command, const char *argument,
 	if (file >= 0) {
 		posix_spawn_file_actions_init(&actions);
 		posix_spawn_file_actions_adddup2(&actions, file, STDIN_FILENO);
+		if (output >= 0)
+			posix_spawn_file_actions_adddup2(&actions, output,
+							 STDOUT_FILENO);
 		error = posix_spawn(&pid, program_path, &actions, NULL,
 				    (char *const *)argv, environ);
 		posix_spawn_file_actions_destroy(&actions);
@@ -50,4 +54,22 @@ void inspector_run(const char *command, const char *argument,
 			strerror(error));
 	else
 		waitpid(pid, NULL, 0);
+}
+
+void inspector_run(const char *command, const char *argument,
+		   const struct blob *input)
+{
+	run(command, argument, input, -1);
+}
+
+int inspector_open(const char *command, const char *argument,
+		   const struct blob *input)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -1;
+	run(command, argument, input, ends[1]);
+	close(ends[1]);
+	return ends[0];
 }

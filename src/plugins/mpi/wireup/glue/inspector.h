@@ -12,5 +12,11 @@ void inspector_hold(void);
 /* Waits for it. `argument` may be NULL. */
 void inspector_run(const char *command, const char *argument,
 		   const struct blob *input);
+/*
+ * The same, for a command that goes on in the background. Returns a socket that
+ * gives its output, or -1.
+ */
+int inspector_open(const char *command, const char *argument,
+		   const struct blob *input);
 
 #endif

@@ -1,6 +1,5 @@
 #include "net/census.h"
 
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -177,20 +176,6 @@ static void ignore_frame(void *owner, const struct frame *frame)
 {
 }
 
-static bool read_address(struct reader *inquiry,
-			 struct sockaddr_storage *address)
-{
-	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST };
-	struct addrinfo *found;
-
-	if (getaddrinfo(take_string(inquiry), NULL, &hints, &found))
-		return false;
-	memcpy(address, found->ai_addr, found->ai_addrlen);
-	freeaddrinfo(found);
-	address_set_port(address, take_u32(inquiry));
-	return !inquiry->failed;
-}
-
 /* One inquiry may come by way of several nodes. */
 static bool has_room_for(const struct census *census, const uint8_t *secret)
 {
@@ -214,7 +199,7 @@ void census_for_caller(struct census *census, struct reader inquiry)
 				     .failed = on_caller_gone };
 	struct caller *caller;
 
-	if (!secret || !read_address(&inquiry, &call.address) ||
+	if (!secret || !take_return_address(&inquiry, &call.address) ||
 	    !has_room_for(census, secret))
 		return;
 	caller = must_calloc(1, sizeof(*caller));
