@@ -7,23 +7,33 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "common/insight.h"
 
 enum {
 	/* slurmd puts the user and the length first. */
-	PREAMBLE_SIZE = 8
+	PREAMBLE_SIZE = 8,
+	/* Beyond, a newer one takes the place of the oldest. */
+	CALLERS_MAX = 64,
 };
 
-/* One caller at a time: a newer one takes its place. */
+struct caller {
+	struct caller *prev, *next;
+	struct inquiry_desk *desk;
+	struct watch watch;
+	uint8_t received[PREAMBLE_SIZE + INQUIRY_MAX];
+	size_t received_size;
+};
+
 struct inquiry_desk {
 	struct loop *loop;
 	uid_t owner;
 	struct link *hub;
 	struct sockaddr_un address;
-	struct watch listener, caller;
-	uint8_t received[PREAMBLE_SIZE + INQUIRY_MAX];
-	size_t received_size;
+	struct watch listener;
+	struct caller *callers;
+	int caller_count;
 };
 
 static bool may_ask(const struct inquiry_desk *desk, uid_t user)
@@ -31,28 +41,37 @@ static bool may_ask(const struct inquiry_desk *desk, uid_t user)
 	return user == desk->owner || !user;
 }
 
+static void dismiss(struct inquiry_desk *desk, struct caller *caller)
+{
+	DL_DELETE(desk->callers, caller);
+	desk->caller_count--;
+	loop_close(desk->loop, &caller->watch);
+	free(caller);
+}
+
 static void on_words(void *owner, uint32_t events)
 {
-	struct inquiry_desk *desk = owner;
+	struct caller *caller = owner;
+	struct inquiry_desk *desk = caller->desk;
 	ssize_t size =
-		recv(desk->caller.fd, desk->received + desk->received_size,
-		     sizeof(desk->received) - desk->received_size, 0);
+		recv(caller->watch.fd, caller->received + caller->received_size,
+		     sizeof(caller->received) - caller->received_size, 0);
 	struct frame inquiry = { .type = FRAME_INQUIRY };
 	uint32_t user, length;
 
 	if (size < 0 && errno == EAGAIN)
 		return;
 	if (size > 0) {
-		desk->received_size += size;
+		caller->received_size += size;
 		return;
 	}
-	loop_close(desk->loop, &desk->caller);
-	inquiry.payload = reader_of(desk->received, desk->received_size);
+	inquiry.payload = reader_of(caller->received, caller->received_size);
 	user = take_u32(&inquiry.payload);
 	length = take_u32(&inquiry.payload);
 	if (length && length == inquiry.payload.size && may_ask(desk, user) &&
 	    !link_is_backed_up(desk->hub))
 		link_forward(desk->hub, &inquiry, NODE_HUB);
+	dismiss(desk, caller);
 }
 
 static void on_call(void *owner, uint32_t events)
@@ -60,6 +79,7 @@ static void on_call(void *owner, uint32_t events)
 	struct inquiry_desk *desk = owner;
 	int fd = accept4(desk->listener.fd, NULL, NULL,
 			 SOCK_NONBLOCK | SOCK_CLOEXEC);
+	struct caller *caller;
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
 
@@ -70,10 +90,15 @@ static void on_call(void *owner, uint32_t events)
 		close(fd);
 		return;
 	}
-	loop_close(desk->loop, &desk->caller);
-	desk->caller.fd = fd;
-	desk->received_size = 0;
-	loop_watch(desk->loop, &desk->caller, EPOLLIN);
+	if (desk->caller_count == CALLERS_MAX)
+		dismiss(desk, desk->callers);
+	caller = must_calloc(1, sizeof(*caller));
+	caller->desk = desk;
+	caller->watch =
+		(struct watch){ .fd = fd, .ready = on_words, .owner = caller };
+	DL_APPEND(desk->callers, caller);
+	desk->caller_count++;
+	loop_watch(desk->loop, &caller->watch, EPOLLIN);
 }
 
 /* Only root can write in the spool folder. */
@@ -103,7 +128,6 @@ inquiry_desk_open(struct loop *loop, const struct step *step, struct link *hub)
 		.hub = hub,
 		.address.sun_family = AF_UNIX,
 		.listener = { .fd = fd, .ready = on_call, .owner = desk },
-		.caller = { .fd = -1, .ready = on_words, .owner = desk },
 	};
 	if (!listen_in_spool(desk, step->inquiry_socket)) {
 		inquiry_desk_close(desk);
@@ -120,7 +144,8 @@ void inquiry_desk_close(struct inquiry_desk *desk)
 	if (*desk->address.sun_path)
 		unlink(desk->address.sun_path);
 	loop_close(desk->loop, &desk->listener);
-	loop_close(desk->loop, &desk->caller);
+	while (desk->callers)
+		dismiss(desk, desk->callers);
 	free(desk);
 }
 
