@@ -7,12 +7,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <uthash.h>
 #include <utlist.h>
 
+#include "server/pmix/readahead.h"
 #include "server/pmix/upcall.h"
 
 struct pending {
@@ -150,7 +150,7 @@ static struct tap *tap_of(int fd)
 
 OVERRIDES_LIBC ssize_t read(int fd, void *buf, size_t nbytes)
 {
-	ssize_t size = syscall(SYS_read, fd, buf, nbytes);
+	ssize_t size = readahead_read(fd, buf, nbytes);
 	struct tap *tap;
 
 	if (size <= 0 || !server || on_server_thread)
@@ -174,7 +174,7 @@ OVERRIDES_LIBC ssize_t writev(int fd, const struct iovec *iovec, int count)
 			note_write(tap, iovec);
 		pthread_mutex_unlock(&lock);
 	}
-	return syscall(SYS_writev, fd, iovec, count);
+	return readahead_writev(fd, iovec, count);
 }
 
 void taps_open(const struct server *own_server)
