@@ -1,0 +1,231 @@
+#include "gaspi/collective.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "gaspi/health.h"
+#include "gaspi/schedule.h"
+
+#define ROUND_BITS 5
+#define KIND_BITS 2
+
+struct run {
+	struct team *team;
+	struct collective *collective;
+	const struct reduction *reduction;
+	struct meeting meeting;
+};
+
+/* Those that came before their round did. */
+static struct letter *waiting;
+
+void collective_take_letter(struct letter *letter)
+{
+	DL_APPEND(waiting, letter);
+}
+
+static struct heading heading_of(const struct run *run)
+{
+	const struct collective *collective = run->collective;
+	uint32_t which = collective->serial << KIND_BITS | run->reduction->kind;
+
+	return (struct heading){ LETTER_COLLECTIVE, run->team->name,
+				 which << ROUND_BITS | collective->round,
+				 collective->failure != GASPI_SUCCESS };
+}
+
+static bool has_lost_member(struct team *team)
+{
+	unsigned int losses = health_settled_losses();
+
+	for (unsigned int i = 0;
+	     team->losses_checked != losses && i < team->size; i++)
+		team->has_lost |= health_is_settled_loss(team->ranks[i]);
+	team->losses_checked = losses;
+	return team->has_lost;
+}
+
+static struct letter *take_awaited(struct heading heading,
+				   const struct peer *sender)
+{
+	struct letter *letter;
+
+	DL_FOREACH(waiting, letter) {
+		if (letter->sender == sender &&
+		    letter->heading.subject == heading.subject &&
+		    letter->heading.number == heading.number) {
+			DL_DELETE(waiting, letter);
+			return letter;
+		}
+	}
+	return NULL;
+}
+
+static gaspi_return_t trade_letters(void *argument)
+{
+	struct run *run = argument;
+	struct collective *collective = run->collective;
+	struct peer *peer = peer_get(run->team->ranks[run->meeting.partner]);
+	enum meeting_kind kind = run->meeting.kind;
+
+	if (!collective->has_sent &&
+	    (kind == MEETING_GIVE || kind == MEETING_SWAP)) {
+		letter_post(peer, letter_create(heading_of(run),
+						collective->ours->data,
+						collective->ours->size));
+		peer_push(peer, SEND_NOW);
+	}
+	collective->has_sent = true;
+	if (kind == MEETING_GIVE)
+		return GASPI_SUCCESS;
+	collective->theirs = take_awaited(heading_of(run), peer);
+	if (collective->theirs)
+		return GASPI_SUCCESS;
+	return has_lost_member(run->team) ? health_report() : GASPI_TIMEOUT;
+}
+
+/* A failure travels on with the letters, so that nobody is left waiting. */
+static gaspi_return_t combine(struct run *run, struct letter *theirs)
+{
+	struct collective *collective = run->collective;
+	struct letter *ours = collective->ours;
+	bool is_lower = run->team->member < run->meeting.partner;
+	struct letter *result = NULL;
+	gaspi_return_t rc = collective->failure;
+
+	if (!rc && theirs->heading.flag)
+		rc = GASPI_ERROR;
+	if (!rc && run->meeting.kind == MEETING_REPLACE) {
+		result = theirs;
+		theirs = NULL;
+	} else if (!rc && run->reduction->combine) {
+		rc = run->reduction->combine(run->reduction,
+					     is_lower ? ours : theirs,
+					     is_lower ? theirs : ours, &result);
+	}
+	if (rc == GASPI_TIMEOUT)
+		return rc;
+	collective->failure = rc;
+	if (result) {
+		free(ours);
+		collective->ours = result;
+	}
+	free(theirs);
+	collective->theirs = NULL;
+	return GASPI_SUCCESS;
+}
+
+static gaspi_return_t run_rounds(struct run *run, struct deadline *deadline)
+{
+	struct collective *collective = run->collective;
+	const struct team *team = run->team;
+
+	for (; collective->round < schedule_rounds(team->size);
+	     collective->round++) {
+		gaspi_return_t rc = GASPI_SUCCESS;
+
+		run->meeting = schedule_meeting(team->size, team->member,
+						collective->round);
+		if (run->meeting.kind != MEETING_NONE && !collective->theirs)
+			rc = await_locked(trade_letters, run, deadline);
+		if (!rc && collective->theirs)
+			rc = combine(run, collective->theirs);
+		if (rc)
+			return rc;
+		collective->has_sent = false;
+	}
+	return collective->failure;
+}
+
+static void clear(struct collective *collective)
+{
+	free(collective->ours);
+	free(collective->theirs);
+	collective->ours = collective->theirs = NULL;
+	collective->round = 0;
+	collective->has_sent = false;
+	collective->failure = GASPI_SUCCESS;
+	collective->serial++;
+}
+
+gaspi_return_t collective_enter(struct team *team, enum collective_kind kind,
+				uint64_t purpose, bool *resumes)
+{
+	struct collective *collective = &team->collectives[kind];
+
+	if (atomic_exchange(&collective->entered, true))
+		return GASPI_ERR_ACTIVE_COLL;
+	*resumes = collective->ours;
+	if (*resumes && collective->purpose != purpose) {
+		collective->entered = false;
+		return GASPI_ERR_ACTIVE_COLL;
+	}
+	collective->purpose = purpose;
+	return GASPI_SUCCESS;
+}
+
+void collective_leave(struct team *team, enum collective_kind kind)
+{
+	atomic_store_explicit(&team->collectives[kind].entered, false,
+			      memory_order_release);
+}
+
+gaspi_return_t collective_advance(struct team *team,
+				  const struct reduction *reduction,
+				  struct deadline *deadline,
+				  struct letter **result)
+{
+	struct collective *collective = &team->collectives[reduction->kind];
+	struct run run = { .team = team,
+			   .collective = collective,
+			   .reduction = reduction };
+	gaspi_return_t rc;
+
+	if (!collective->ours)
+		collective->ours =
+			letter_create((struct heading){ 0 }, reduction->input,
+				      reduction->size);
+	rc = run_rounds(&run, deadline);
+	if (!rc && result) {
+		*result = collective->ours;
+		collective->ours = NULL;
+	}
+	if (rc != GASPI_TIMEOUT)
+		clear(collective);
+	return rc;
+}
+
+gaspi_return_t collective_run(struct team *team,
+			      const struct reduction *reduction,
+			      gaspi_timeout_t timeout, struct letter **result)
+{
+	bool resumes;
+	gaspi_return_t rc = collective_enter(team, reduction->kind,
+					     reduction->size, &resumes);
+
+	if (rc)
+		return rc;
+	rc = collective_advance(team, reduction,
+				&(struct deadline){ timeout, 0 }, result);
+	collective_leave(team, reduction->kind);
+	return rc;
+}
+
+void team_clear(struct team *team)
+{
+	struct letter *letter, *next;
+
+	for (int kind = 0; kind < COLLECTIVE_KINDS; kind++)
+		clear(&team->collectives[kind]);
+	DL_FOREACH_SAFE(waiting, letter, next) {
+		if (letter->heading.subject == team->name) {
+			DL_DELETE(waiting, letter);
+			free(letter);
+		}
+	}
+}
+
+void collectives_close(void)
+{
+	letters_free(&waiting);
+}

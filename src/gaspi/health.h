@@ -1,0 +1,34 @@
+/* Which ranks are dead or out of reach. A loss is for good. */
+#ifndef WIREUP_GASPI_HEALTH_H
+#define WIREUP_GASPI_HEALTH_H
+
+#include "gaspi/engine.h"
+
+/* These three need the lock. */
+
+/* `cause` is printed. It is NULL where a death is the likely one. */
+void health_lose(unsigned int rank, const char *cause);
+/* Returns when it wants to be called next. */
+int64_t health_settle(void);
+/* Others are leaving too, so their links' failures are no news. */
+void health_hush(void);
+
+/*
+ * Counts the losses that are old enough to fail a collective. A rank may die
+ * right after doing its part, and then the others can still finish.
+ */
+unsigned int health_settled_losses(void);
+bool health_is_settled_loss(unsigned int rank);
+
+/*
+ * Returns GASPI_ERROR, and notes that the program has been told to look at the
+ * state vector. Until then a post to a lost rank fails only in gaspi_wait,
+ * where programs look for it.
+ */
+gaspi_return_t health_report(void);
+bool health_is_reported_loss(unsigned int rank);
+
+void health_open(void);
+void health_close(void);
+
+#endif

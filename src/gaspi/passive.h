@@ -1,0 +1,11 @@
+/* Passive messages are letters, of which only so many may lie unread. */
+#ifndef WIREUP_GASPI_PASSIVE_H
+#define WIREUP_GASPI_PASSIVE_H
+
+#include "gaspi/letter.h"
+
+void passive_take_message(struct letter *letter);
+void passive_take_credit(struct letter *letter);
+void passive_close(void);
+
+#endif
