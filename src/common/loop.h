@@ -1,6 +1,6 @@
 /*
- * Descriptors and timers behind one descriptor. Slurm's eio has no timers and
- * polls every object at each wake-up; it watches a loop as a single object.
+ * Descriptors and timers, on epoll. Slurm's eio has no timers, and polls every
+ * object at each wake-up.
  * A loop and all that is on it belong to one thread.
  */
 #ifndef WIREUP_LOOP_H

@@ -103,3 +103,47 @@ bool isolation_of_speaker(uint32_t task_pid, uint32_t pid)
 		!has_record(pid, "environ", "MPIR_CVAR_CH4_CMA_ENABLE=0",
 			    '\0'));
 }
+
+bool tasks_run_open_mpi(const struct job *job)
+{
+	for (uint32_t task = 0; task < job->task_count; task++) {
+		struct descendants family = descendants_of(job->pids[task]);
+
+		for (uint32_t i = 0; i <= family.count; i++) {
+			uint32_t pid = i ? family.pids[i - 1] : job->pids[task];
+
+			if (has_loaded(pid, "/libpmix"))
+				return has_loaded(pid, "/libopen-pal");
+		}
+	}
+	return false;
+}
+
+static bool is_in_our_namespace(uint32_t pid, const char *kind)
+{
+	char *own = must_format("/proc/self/ns/%s", kind);
+	char *path = must_format("/proc/%u/ns/%s", pid, kind);
+	struct stat ours, theirs;
+	bool same = !stat(own, &ours) && !stat(path, &theirs) &&
+		    ours.st_ino == theirs.st_ino;
+
+	free(own);
+	free(path);
+	return same;
+}
+
+bool tasks_share_our_view(const struct job *job)
+{
+	for (uint32_t task = 0; task < job->task_count; task++) {
+		struct descendants family = descendants_of(job->pids[task]);
+
+		for (uint32_t i = 0; i <= family.count; i++) {
+			uint32_t pid = i ? family.pids[i - 1] : job->pids[task];
+
+			if (!is_in_our_namespace(pid, "mnt") ||
+			    has_record(pid, "environ", "HWLOC_", '\0'))
+				return false;
+		}
+	}
+	return true;
+}

@@ -24,4 +24,9 @@ struct isolation isolation_of_open_mpi(const struct job *job);
  */
 bool isolation_of_speaker(uint32_t task_pid, uint32_t pid);
 
+/* Judges by the first process that has loaded libpmix. */
+bool tasks_run_open_mpi(const struct job *job);
+/* Whether each sees the machine as we do, and gives hwloc no settings. */
+bool tasks_share_our_view(const struct job *job);
+
 #endif

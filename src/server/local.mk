@@ -20,6 +20,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/isolation.c %D%/isolation.h \
 	%D%/main.c \
 	%D%/scratch.c %D%/scratch.h \
+	%D%/topology.c %D%/topology.h \
 	%D%/pmi/channels.c %D%/pmi/channels.h \
 	%D%/pmi/speaker.c %D%/pmi/speaker.h \
 	%D%/pmix/archive.c %D%/pmix/archive.h \

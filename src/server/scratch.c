@@ -14,13 +14,20 @@ char *scratch_of_rank(const char *scratch, uint32_t rank)
 	return must_format("%s/%u", scratch, rank);
 }
 
+bool scratch_create_top(const struct job *job)
+{
+	static bool made;
+
+	made = made || !mkdir(job->scratch, S_IRWXU);
+	return made;
+}
+
 char *scratch_create(const struct job *job, uint32_t program)
 {
 	const struct layout_node *own = &job->layout.nodes[job->node];
 	char *scratch = must_format("%s/%u", job->scratch, program);
 
-	if ((program == 1 && mkdir(job->scratch, S_IRWXU)) ||
-	    mkdir(scratch, S_IRWXU))
+	if (!scratch_create_top(job) || mkdir(scratch, S_IRWXU))
 		err(EXIT_FAILURE,
 		    "cannot make %s (see TmpFS and WireupScratch)", scratch);
 	for (uint32_t task = 0; task < own->rank_count; task++) {

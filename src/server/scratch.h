@@ -4,6 +4,8 @@
 
 #include "common/job.h"
 
+/* Makes the step's, unless we have. One that was there before is an error. */
+bool scratch_create_top(const struct job *job);
 /* Makes a program's, with one for each local rank. Exits if it cannot. */
 char *scratch_create(const struct job *job, uint32_t program);
 /* The caller frees it. */

@@ -163,7 +163,10 @@ static void be_pmix_rank(uint16_t port)
 		errx(1, "PMIx_Init has failed");
 	if (get(self, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE)->data.uint32 !=
 		    node_count * ranks_each ||
-	    strcmp(get(self, 0, PMIX_HOSTNAME)->data.string, "n0"))
+	    strncmp(get(self, PMIX_RANK_WILDCARD, PMIX_NODE_LIST)->data.string,
+		    "n0,", 3) ||
+	    get(self, self.rank + ranks_each - 1, PMIX_LOCAL_RANK)
+			    ->data.uint16 != ranks_each - 1)
 		errx(1, "the layout is wrong");
 }
 

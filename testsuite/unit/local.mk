@@ -49,6 +49,7 @@ endif
 	%D%/report.c \
 	%D%/roster.c \
 	%D%/scaling.c \
+	%D%/sweep.c \
 	%D%/site.c
 %C%_core_CPPFLAGS = $(unit_cppflags)
 %C%_core_CFLAGS = $(AM_CFLAGS) $(sanitizers)

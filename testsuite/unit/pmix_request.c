@@ -97,3 +97,24 @@ TEST(only_a_success_is_denied)
 	EXPECT(!memcmp(old, "\0\0\0\1\377\377\377\350", sizeof(old)));
 	EXPECT(!memcmp(new, "\2\57", sizeof(new)));
 }
+
+TEST(a_get_that_we_write_is_read_as_it_was_meant)
+{
+	struct blob *sample = sample_get(SAMPLE_LIBPMIX_6), *body;
+	struct libpmix_request request;
+	struct libpmix_get get, again;
+
+	EXPECT(libpmix_read_plain_get(blob_reader(sample), &get));
+	EXPECT(get.proc.rank == 1 && !strcmp(get.key, "b"));
+	get.proc.rank = 70000;
+	body = libpmix_write_immediate_get(&get);
+	EXPECT(libpmix_read_plain_get(blob_reader(body), &again));
+	EXPECT(again.proc.rank == 70000 && !strcmp(again.key, "b"));
+	request = request_of(body);
+	EXPECT(request.immediate &&
+	       !strcmp(request.procs->nspace, "wireup.1.0"));
+	free(request.procs);
+	while (sample->size--)
+		EXPECT(!libpmix_read_plain_get(blob_reader(sample), &get));
+	blob_drop(sample);
+}

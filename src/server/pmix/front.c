@@ -3,14 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/isolation.h"
 #include "server/pmix/archive.h"
 #include "server/pmix/gate.h"
-#include "server/pmix/locality.h"
 #include "server/pmix/namespace.h"
 #include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
 #include "server/scratch.h"
+#include "server/topology.h"
 
 enum {
 	/*
@@ -36,6 +37,8 @@ struct pmix_front {
 	uint32_t connections;
 	struct pmix_host host;
 	hwloc_topology_t topology;
+	/* NULL when ranks find their own. */
+	char *topology_xml;
 	char *scratch;
 	/*
 	 * Of that program: whether a rank has entered a fence, and one has
@@ -56,7 +59,8 @@ static void open_program(struct pmix_front *front)
 	server_start_ticking(front->server);
 	front->scratch =
 		scratch_create(front->server->job, front->host.program);
-	namespace_register(front->server, front->topology, front->scratch);
+	namespace_register(front->server, front->topology, front->topology_xml,
+			   front->scratch);
 }
 
 static void close_program(struct pmix_front *front)
@@ -121,12 +125,24 @@ static void on_upcall(void *owner, struct upcall *upcall)
 	upcall_finish(upcall, PMIX_SUCCESS);
 }
 
+/* Of the PMIx clients, only Open MPI looks for one. */
+static void load_topology(struct pmix_front *front)
+{
+	const struct job *job = front->server->job;
+	bool handing = job->task_count > 1 && tasks_run_open_mpi(job) &&
+		       topology_is_worth_handing(job);
+
+	front->topology = topology_load(job, handing);
+	if (handing)
+		front->topology_xml = topology_to_xml(front->topology);
+}
+
 static void on_first_call(void *owner)
 {
 	struct pmix_front *front = owner;
 
 	taps_open(front->server);
-	front->topology = topology_load();
+	load_topology(front);
 	front->host.server = front->server;
 	front->host.module = upcalls_open(front->server, on_upcall, front);
 	libpmix_start(front->host.module, front->server->job, front->topology);
@@ -343,6 +359,7 @@ void pmix_front_destroy(struct pmix_front *front)
 		upcalls_close();
 		readahead_close();
 		hwloc_topology_destroy(front->topology);
+		free(front->topology_xml);
 	}
 	archive_destroy(front->archive);
 	free(front->clients);

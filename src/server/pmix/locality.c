@@ -3,22 +3,6 @@
 #include <err.h>
 #include <stdlib.h>
 
-hwloc_topology_t topology_load(void)
-{
-	hwloc_topology_t topology;
-
-	/* Its plugins find only devices, and would load their drivers. */
-	setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1);
-	/* And its x86 part would run on each of the ranks' CPUs in turn. */
-	setenv("HWLOC_COMPONENTS", "-x86", 1);
-	if (hwloc_topology_init(&topology) ||
-	    hwloc_topology_set_flags(topology,
-				     HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) ||
-	    hwloc_topology_load(topology))
-		err(EXIT_FAILURE, "hwloc cannot read the node's topology");
-	return topology;
-}
-
 static hwloc_bitmap_t join(const struct rankset *sets, uint32_t count)
 {
 	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();

@@ -13,11 +13,6 @@ struct locality {
 };
 
 /*
- * Processors, caches and memory: I/O devices take far longer. Exits on failure.
- */
-hwloc_topology_t topology_load(void);
-
-/*
  * By task, from the binding with which it was launched, as under mpirun: what a
  * program makes of that later would race with us. libpmix must be running.
  */

@@ -1,40 +1,56 @@
 #include "server/pmix/namespace.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "server/isolation.h"
+#include "server/pmi/mapping.h"
 #include "server/pmix/locality.h"
 #include "server/scratch.h"
 
-static void add(void *list, const char *key, const void *value,
+/*
+ * libpmix copies what it is told of the step into each rank, 2.3 KiB for every
+ * rank, and searches a list for each node. Past this it is told of its own
+ * node.
+ */
+#ifndef DESCRIBED_RANKS_MAX
+#define DESCRIBED_RANKS_MAX 65536
+#endif
+
+/* A list is an array of keys: libpmix's own lists would copy each four times.
+ */
+static void add(struct blob *list, const char *key, const void *value,
 		pmix_data_type_t type)
 {
-	libpmix_check(PMIx_Info_list_add(list, key, value, type), "add a key");
+	pmix_info_t info = { 0 };
+
+	libpmix_check(PMIx_Info_load(&info, key, value, type), "add a key");
+	blob_put(list, &info, sizeof(info));
 }
 
-static void add_u32(void *list, const char *key, uint32_t value)
+static void add_u32(struct blob *list, const char *key, uint32_t value)
 {
 	add(list, key, &value, PMIX_UINT32);
 }
 
-static void add_u16(void *list, const char *key, uint16_t value)
+static void add_u16(struct blob *list, const char *key, uint16_t value)
 {
 	add(list, key, &value, PMIX_UINT16);
 }
 
-static void add_rank(void *list, const char *key, pmix_rank_t value)
+static void add_rank(struct blob *list, const char *key, pmix_rank_t value)
 {
 	add(list, key, &value, PMIX_PROC_RANK);
 }
 
-static void add_bool(void *list, const char *key, bool value)
+static void add_bool(struct blob *list, const char *key, bool value)
 {
 	add(list, key, &value, PMIX_BOOL);
 }
 
 /* Frees the text. */
-static void add_made(void *list, const char *key, char *text,
+static void add_made(struct blob *list, const char *key, char *text,
 		     pmix_data_type_t type)
 {
 	add(list, key, text, type);
@@ -42,31 +58,34 @@ static void add_made(void *list, const char *key, char *text,
 }
 
 /* Releases the list. */
-static pmix_data_array_t to_array(void *list)
+static pmix_data_array_t to_array(struct blob *list)
 {
-	pmix_data_array_t array;
+	pmix_data_array_t array = { PMIX_INFO, list->size / sizeof(pmix_info_t),
+				    must_calloc(1, list->size) };
 
-	libpmix_check(PMIx_Info_list_convert(list, &array), "list keys");
-	PMIx_Info_list_release(list);
+	memcpy(array.array, list->data, list->size);
+	blob_drop(list);
 	return array;
 }
 
-static void add_list(void *list, const char *key, void *inner)
+static void add_list(struct blob *list, const char *key, struct blob *inner)
 {
-	pmix_data_array_t array = to_array(inner);
+	pmix_info_t info = { .value.type = PMIX_DATA_ARRAY };
 
-	add(list, key, &array, PMIX_DATA_ARRAY);
-	PMIX_DATA_ARRAY_DESTRUCT(&array);
+	PMIX_LOAD_KEY(info.key, key);
+	info.value.data.darray = must_calloc(1, sizeof(pmix_data_array_t));
+	*info.value.data.darray = to_array(inner);
+	blob_put(list, &info, sizeof(info));
 }
 
 /* Not as an array, whose keys would be added to the last program's. */
-static void add_session(void *list, const struct job *job)
+static void add_session(struct blob *list, const struct job *job)
 {
 	add_u32(list, PMIX_SESSION_ID, job->job_id);
 	add_u32(list, PMIX_UNIV_SIZE, job->layout.rank_count);
 }
 
-static void add_folders(void *list, const char *scratch)
+static void add_folders(struct blob *list, const char *scratch)
 {
 	add(list, PMIX_TMPDIR, scratch, PMIX_STRING);
 	add(list, PMIX_NSDIR, scratch, PMIX_STRING);
@@ -86,7 +105,7 @@ static void print_ranks(struct blob *text, const struct layout_node *node)
 }
 
 /* From these libpmix derives each node's peers and leader, and ranks' hosts. */
-static void add_maps(void *list, const struct layout *layout)
+static void add_maps(struct blob *list, const struct layout *layout)
 {
 	struct blob *names = blob_create();
 	struct blob *ranks = blob_create();
@@ -111,28 +130,33 @@ static void add_maps(void *list, const struct layout *layout)
  * for ranks that are kept apart. libpmix would fill it in from the maps, so
  * such a step has none, and is given all that they imply.
  */
-static void add_job_apart(void *list, const struct layout *layout)
+static void add_job_unmapped(struct blob *list, const struct layout *layout,
+			     bool apart)
 {
+	char *mapping = apart ? NULL : pmi_process_mapping(layout, SIZE_MAX);
 	struct blob *names = blob_create();
 
 	print_names(names, layout);
 	add(list, PMIX_NODE_LIST, blob_text(names), PMIX_STRING);
 	blob_drop(names);
+	if (mapping)
+		add_made(list, PMIX_ANL_MAP, mapping, PMIX_STRING);
 }
 
-static void add_node_apart(void *keys, const struct layout_node *node, bool own)
+static void add_node_unmapped(struct blob *keys, const struct layout_node *node,
+			      bool with_peers)
 {
 	struct blob *peers = blob_create();
 
 	print_ranks(peers, node);
-	if (!own)
+	if (with_peers)
 		add(keys, PMIX_LOCAL_PEERS, blob_text(peers), PMIX_STRING);
 	add_u32(keys, PMIX_LOCAL_SIZE, node->rank_count);
 	add_rank(keys, PMIX_LOCALLDR, node->ranks[0]);
 	blob_drop(peers);
 }
 
-static void add_job(void *list, const struct server *server)
+static void add_job(struct blob *list, const struct server *server)
 {
 	const struct job *job = server->job;
 
@@ -151,10 +175,11 @@ static void add_job(void *list, const struct server *server)
 	add_rank(list, PMIX_NPROC_OFFSET, 0);
 }
 
-static void add_app(void *list, const struct server *server, uint32_t number)
+static void add_app(struct blob *list, const struct server *server,
+		    uint32_t number)
 {
 	const struct app *app = &server->apps.each[number];
-	void *keys = PMIx_Info_list_start();
+	struct blob *keys = blob_create();
 
 	add_u32(keys, PMIX_APPNUM, number);
 	add_u32(keys, PMIX_APP_SIZE, app->size);
@@ -167,7 +192,7 @@ static void add_app(void *list, const struct server *server, uint32_t number)
 	add_list(list, PMIX_APP_INFO_ARRAY, keys);
 }
 
-static void add_local_procs(void *keys, const struct server *server)
+static void add_local_procs(struct blob *keys, const struct server *server)
 {
 	uint32_t count = server->own->rank_count;
 	pmix_proc_t *procs = must_calloc(count, sizeof(*procs));
@@ -180,29 +205,29 @@ static void add_local_procs(void *keys, const struct server *server)
 	free(procs);
 }
 
-static void add_node(void *list, const struct server *server, uint32_t number,
-		     bool apart)
+static void add_node(struct blob *list, const struct server *server,
+		     uint32_t number, bool mapped, bool apart)
 {
 	const struct layout_node *node = &server->job->layout.nodes[number];
-	void *keys = PMIx_Info_list_start();
+	struct blob *keys = blob_create();
 
 	add_u32(keys, PMIX_NODEID, number);
 	add(keys, PMIX_HOSTNAME, node->name, PMIX_STRING);
 	add_u32(keys, PMIX_NODE_SIZE, node->rank_count);
 	if (node == server->own)
 		add_local_procs(keys, server);
-	if (apart)
-		add_node_apart(keys, node, node == server->own);
+	if (!mapped)
+		add_node_unmapped(keys, node, !apart || node != server->own);
 	add_list(list, PMIX_NODE_INFO_ARRAY, keys);
 }
 
-static void add_rank_keys(void *list, const struct server *server,
+static void add_rank_keys(struct blob *list, const struct server *server,
 			  uint32_t rank, const struct locality *localities,
-			  const char *scratch, bool apart)
+			  const char *scratch, bool mapped)
 {
 	const struct layout *layout = &server->job->layout;
 	uint32_t task = layout->place_of[rank];
-	void *keys = PMIx_Info_list_start();
+	struct blob *keys = blob_create();
 
 	add_rank(keys, PMIX_RANK, rank);
 	add_rank(keys, PMIX_GLOBAL_RANK, rank);
@@ -211,7 +236,7 @@ static void add_rank_keys(void *list, const struct server *server,
 	add_u32(keys, PMIX_NODEID, layout->node_of[rank]);
 	add_u16(keys, PMIX_LOCAL_RANK, task);
 	add_u16(keys, PMIX_NODE_RANK, task);
-	if (apart)
+	if (!mapped)
 		add(keys, PMIX_HOSTNAME,
 		    layout->nodes[layout->node_of[rank]].name, PMIX_STRING);
 	if (layout->node_of[rank] == server->job->node) {
@@ -232,13 +257,16 @@ static void add_rank_keys(void *list, const struct server *server,
 
 static pmix_data_array_t list_keys(const struct server *server,
 				   hwloc_topology_t topology,
+				   const char *topology_xml,
 				   const char *scratch)
 {
 	const struct job *job = server->job;
+	bool whole = job->layout.rank_count <= DESCRIBED_RANKS_MAX;
 	struct locality *localities = localities_find(topology, job);
 	struct isolation isolation = isolation_of_open_mpi(job);
 	bool apart = isolation.from_neighbours;
-	void *list = PMIx_Info_list_start();
+	bool mapped = whole && !apart;
+	struct blob *list = blob_create();
 
 	/* Offered no folders, Open MPI 4 makes its own where it can. */
 	if (isolation.from_scratch)
@@ -247,16 +275,23 @@ static pmix_data_array_t list_keys(const struct server *server,
 		add_folders(list, scratch);
 	add_session(list, job);
 	add_job(list, server);
-	if (apart)
-		add_job_apart(list, &job->layout);
-	else
+	if (mapped)
 		add_maps(list, &job->layout);
+	else
+		add_job_unmapped(list, &job->layout, apart);
+	if (topology_xml)
+		add(list, PMIX_HWLOC_XML_V2, topology_xml, PMIX_STRING);
 	for (uint32_t app = 0; app < server->apps.count; app++)
 		add_app(list, server, app);
 	for (uint32_t node = 0; node < job->layout.node_count; node++)
-		add_node(list, server, node, apart);
+		if (whole || node == job->node)
+			add_node(list, server, node, mapped, apart);
+	/* libpmix 4.2 fails every client if the last rank has no keys. */
 	for (uint32_t rank = 0; rank < job->layout.rank_count; rank++)
-		add_rank_keys(list, server, rank, localities, scratch, apart);
+		if (whole || job->layout.node_of[rank] == job->node ||
+		    rank + 1 == job->layout.rank_count)
+			add_rank_keys(list, server, rank, localities, scratch,
+				      mapped);
 	localities_free(localities, job);
 	return to_array(list);
 }
@@ -271,9 +306,10 @@ static pmix_proc_t proc_of(const struct server *server, uint32_t task)
 
 /* Without a callback, each of these calls waits for libpmix's thread. */
 void namespace_register(const struct server *server, hwloc_topology_t topology,
-			const char *scratch)
+			const char *topology_xml, const char *scratch)
 {
-	pmix_data_array_t keys = list_keys(server, topology, scratch);
+	pmix_data_array_t keys =
+		list_keys(server, topology, topology_xml, scratch);
 	pmix_proc_t proc = proc_of(server, 0);
 
 	libpmix_check(PMIx_server_register_nspace(

@@ -7,7 +7,7 @@
 
 /* With its local ranks. Exits if it cannot. */
 void namespace_register(const struct server *server, hwloc_topology_t topology,
-			const char *scratch);
+			const char *topology_xml, const char *scratch);
 /* libpmix forgets all its keys, and removes the files that ranks registered. */
 void namespace_deregister(const struct server *server);
 

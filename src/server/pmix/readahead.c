@@ -195,8 +195,10 @@ static ssize_t read_body(struct client *client, void *buffer, size_t size)
 	if (got <= 0)
 		return got;
 	got -= (ssize_t)parts[0].iov_len;
-	client->header_left = false;
 	client->body_left -= got;
+	if (client->header_left && !client->body_left && got < PEEK_SIZE)
+		libpmix_mend_refresh(buffer, got, server->job);
+	client->header_left = false;
 	return got ? got : try_again();
 }
 

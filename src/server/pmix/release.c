@@ -372,6 +372,26 @@ bool libpmix_read_plain_get(struct reader bytes, struct libpmix_get *get)
 	       strncmp(get->key, "pmix", strlen("pmix")) != 0;
 }
 
+void libpmix_mend_refresh(uint8_t *body, size_t size, const struct job *job)
+{
+	uint8_t *key = memmem(body, size, PMIX_GET_REFRESH_CACHE,
+			      sizeof(PMIX_GET_REFRESH_CACHE));
+	struct libpmix_request request;
+	char *name;
+
+	if (!key)
+		return;
+	request = libpmix_read_request(reader_of(body, size));
+	name = must_format(NAMESPACE_FORMAT, job->job_id, job->step_id);
+	if (request.command == COMMAND_GET &&
+	    !strcmp(request.procs->nspace, name) &&
+	    request.procs->rank < job->layout.rank_count &&
+	    job->layout.node_of[request.procs->rank] == job->node)
+		*key = '_';
+	free(request.procs);
+	free(name);
+}
+
 static void put_number(struct blob *body, uint64_t number)
 {
 	do {

@@ -90,6 +90,11 @@ struct libpmix_get {
  * directives say only how long to wait.
  */
 bool libpmix_read_plain_get(struct reader bytes, struct libpmix_get *get);
+/*
+ * Asked to refresh a rank of its own node, libpmix sends nothing, and the
+ * client keeps the old value. This makes such a request a plain get.
+ */
+void libpmix_mend_refresh(uint8_t *body, size_t size, const struct job *job);
 /* The body of a get that waits for nothing. */
 struct blob *libpmix_write_immediate_get(const struct libpmix_get *get);
 /* The ranks' data in a reply's body, to which more may be appended; or none. */

@@ -16,3 +16,17 @@ check_PROGRAMS += %D%/greedy_server
 
 check_LTLIBRARIES += %D%/forged_job.la
 %C%_forged_job_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+
+check_PROGRAMS += %D%/sweeper %D%/topology
+%C%_sweeper_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_sweeper_LDADD = $(PMIX_LIBS)
+%C%_topology_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_topology_LDADD = $(PMIX_LIBS) -lpmi2
+
+# The server, telling libpmix as little of any step as of a huge one.
+check_PROGRAMS += %D%/brief_server
+%C%_brief_server_SOURCES = src/server/pmix/namespace.c
+%C%_brief_server_CPPFLAGS = $(wireup_server_CPPFLAGS) -DDESCRIBED_RANKS_MAX=0
+%C%_brief_server_LDFLAGS = $(wireup_server_LDFLAGS) -Wl,--allow-multiple-definition
+%C%_brief_server_LDADD = $(wireup_server_OBJECTS) $(wireup_server_LDADD)
+EXTRA_%C%_brief_server_DEPENDENCIES = wireup-server

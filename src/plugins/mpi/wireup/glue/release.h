@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <slurm/slurm.h>
 
-#include "src/common/eio.h"
 #include "src/common/env.h"
 #include "src/common/log.h"
 #include "src/common/parse_config.h"

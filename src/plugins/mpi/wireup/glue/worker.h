@@ -1,4 +1,4 @@
-/* A thread that runs a loop on Slurm's eio, and owns all that is on it. */
+/* A thread that runs a loop, and owns all that is on it. */
 #ifndef WIREUP_WORKER_H
 #define WIREUP_WORKER_H
 
