@@ -60,6 +60,16 @@ static void on_stalled(void *owner, const struct blob *census)
 	inspector_run("stalled", NULL, census);
 }
 
+static int invite(void *owner, const struct blob *order)
+{
+	const struct launched_step *step = owner;
+	char *port = must_format("%u", step->ticket.hub_port);
+	int fd = inspector_open("invite", port, order);
+
+	free(port);
+	return fd;
+}
+
 static void write_trace(struct launched_step *step)
 {
 	struct blob *trace = blob_create();
@@ -136,6 +146,8 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 {
 	struct hub_setup setup = {
 		.self.node = NODE_HUB,
+		.job_id = step->job_id,
+		.step_id = step->step_id,
 		.node_count = launch->step_layout->node_cnt,
 		.cancel_patience_ms = settings_get().cancel_patience_ms,
 		.owner = step,
@@ -145,6 +157,7 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 		.tell_user = tell_user,
 		.output_is_unread = has_unread_output,
 		.cancel_step = cancel_step,
+		.invite = invite,
 		.finished = on_finished,
 	};
 	int fd;
