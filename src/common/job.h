@@ -4,6 +4,7 @@
 
 #include "common/layout.h"
 #include "common/rankset.h"
+#include "common/spawn.h"
 
 /* The server is run as: wireup-server UID GID [GROUP...], with these open. */
 enum {
@@ -35,6 +36,8 @@ struct job {
 	uint32_t job_id, step_id;
 	uint32_t node;
 	uint32_t silence_limit_s;
+	/* The ranks that the allocation has room for; at least the step's. */
+	uint32_t universe_size;
 	/* The protocols that ranks may not speak: a set of enum offer. */
 	uint32_t withheld;
 	/* A failure does not end this step, so waiting ranks get an error. */
@@ -52,6 +55,12 @@ struct job {
 	 */
 	const char *command;
 	const char *multi_prog;
+	/* The command's words, if that at `runtime_word` makes a container. */
+	struct texts container_command;
+	uint32_t runtime_word;
+	/* NULL unless the step was spawned. Only the text is encoded. */
+	const char *spawn_text;
+	struct spawn *spawn;
 	/* The first rank of each component of a heterogeneous step. */
 	uint32_t component_count;
 	uint32_t *component_starts;

@@ -45,7 +45,11 @@ enum letter_type {
 	LETTER_PROBE,	   /* hub to those who may keep it waiting */
 	LETTER_BREAK_UP,   /* in any direction: why it cannot complete */
 
-	LETTERS_OF_SPAWNING = 48,
+	/* Spawning. Each is between a server and its own hub. */
+	LETTER_SPAWN = 48,  /* request id, a struct spawn */
+	LETTER_SPAWNED,	    /* request id, result, the new step */
+	LETTER_CALLER_LEFT, /* request id, whether its program failed */
+	LETTER_STARTED,	    /* from a spawned node: a report if it has not */
 
 	LETTERS_OF_GROUPS = 64,
 

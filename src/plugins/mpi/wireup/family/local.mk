@@ -1,0 +1,1 @@
+# Spawned steps, in srun.

@@ -1,0 +1,1 @@
+# Programs for the tests of spawning.
