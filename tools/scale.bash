@@ -6,7 +6,7 @@ readonly scale_parts=(steps width switch large largest hub setup delayed)
 scale() {
 	local part missed=()
 	for part; do
-		[[ " ${scale_parts[*]} million " == *" $part "* ]] || die "'$part' is not one of: ${scale_parts[*]} million"
+		[[ " ${scale_parts[*]} " == *" $part "* ]] || die "'$part' is not one of: ${scale_parts[*]}"
 	done
 	(($#)) || set -- "${scale_parts[@]}"
 	set_up build scale

@@ -2,6 +2,7 @@
  * floor RANKS,RANKS,... COMMAND...: what libpmix alone costs. Starts a bare
  * libpmix server for each number, with that many ranks, all on this host. Their
  * fences meet in shared memory. Only a lone server can answer gets on demand.
+ * For a command whose first argument is "pmi1", the servers speak that.
  */
 #include <err.h>
 #include <pmix.h>
@@ -17,6 +18,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "floor.h"
 
 #define MAX_NODES 1024
 /* A fence's slot is emptied while nobody can be writing or reading it. */
@@ -156,6 +159,17 @@ static int serve(unsigned node, char **command)
 	/* The kernel schedules each node's session as a group, too. */
 	setsid();
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (command[1] && !strcmp(command[1], "pmi1")) {
+		serve_pmi1(&(struct floor_node){ first_rank[node],
+						 first_rank[node + 1] -
+							 first_rank[node],
+						 first_rank[node_count],
+						 &shared->barrier,
+						 shared->slots->data,
+						 sizeof(shared->slots->data) },
+			   command);
+		return wait_for_children();
+	}
 	if (!mkdtemp(folder))
 		err(1, "mkdtemp");
 	start_server(node, folder);

@@ -50,6 +50,7 @@ best_settings() {
 	mpirun4:*round*) echo mpirun4+direct+nozip ;;
 	mpirun4:*) echo mpirun4+direct+hash ;;
 	mpirun5:*) echo mpirun5+own+nozip ;;
+	floor:*pmi1*) echo floor ;;
 	floor:*barrier*) echo floor+hash ;;
 	floor:*job) echo floor{,+hash} ;;
 	*) echo "$1" ;;

@@ -24,3 +24,4 @@ bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 
 bench-programs: $(bench_programs)
 .PHONY: bench-programs
+%C%_floor_SOURCES = %D%/floor.c %D%/floor.h %D%/floor_pmi.c

@@ -8,6 +8,8 @@
 enum {
 	TRIPS_UNTIL_ACCEPTED = 5,
 	TRIPS_UNTIL_WELCOMED = 6,
+	/* What a stream sends in one turn, while others wait for the link. */
+	BURST_SIZE = 8192,
 };
 
 struct transit {
@@ -17,6 +19,7 @@ struct transit {
 	struct slice payload;
 	/* When the sender's processor is done with it. */
 	double ready;
+	size_t unsent;
 };
 
 /* One direction of a link. */
@@ -48,10 +51,9 @@ static double time_to_handle(const struct transit *transit)
 	return costs->frame + costs->frame_byte * (double)transit->payload.size;
 }
 
-static double time_on_link(const struct transit *transit)
+static double time_on_link(const struct transit *transit, size_t size)
 {
-	return transit->wire->wires->costs.link_byte *
-	       (double)(FRAME_HEADER_SIZE + transit->payload.size);
+	return transit->wire->wires->costs.link_byte * (double)size;
 }
 
 static void on_last_byte(void *target)
@@ -73,8 +75,18 @@ static void on_first_byte(void *target)
 
 	agenda_add(wires->agenda,
 		   occupy(&wires->ports[transit->wire->to].receiving,
-			  wires->agenda->now, time_on_link(transit)),
+			  wires->agenda->now,
+			  time_on_link(transit, transit->unsent)),
 		   on_last_byte, transit);
+}
+
+static void on_burst(void *target)
+{
+	const struct wire *wire = target;
+	struct wires *wires = wire->wires;
+
+	occupy(&wires->ports[wire->to].receiving, wires->agenda->now,
+	       wires->costs.link_byte * BURST_SIZE);
 }
 
 /* As TCP's streams do, those with something to send share the link. */
@@ -83,16 +95,25 @@ static void send_next(void *target)
 	struct port *port = target;
 	struct wire *wire = port->turns;
 	struct transit *transit = wire->waiting;
-	struct agenda *agenda = wire->wires->agenda;
+	struct wires *wires = wire->wires;
+	struct agenda *agenda = wires->agenda;
 	double start = MAX(agenda->now, transit->ready);
+	size_t size = wire->next_turn ? MIN(transit->unsent, BURST_SIZE)
+				      : transit->unsent;
 
-	DL_DELETE(wire->waiting, transit);
+	occupy(&port->sending, start, time_on_link(transit, size));
+	if (size < transit->unsent) {
+		transit->unsent -= size;
+		agenda_add(agenda, start + wires->costs.latency, on_burst,
+			   wire);
+	} else {
+		DL_DELETE(wire->waiting, transit);
+		agenda_add(agenda, start + wires->costs.latency, on_first_byte,
+			   transit);
+	}
 	DL_DELETE2(port->turns, wire, prev_turn, next_turn);
 	if (wire->waiting)
 		DL_APPEND2(port->turns, wire, prev_turn, next_turn);
-	occupy(&port->sending, start, time_on_link(transit));
-	agenda_add(agenda, start + wire->wires->costs.latency, on_first_byte,
-		   transit);
 	if (port->turns)
 		agenda_add(agenda, port->sending, send_next, port);
 }
@@ -163,9 +184,11 @@ void wires_send(struct wires *wires, uint32_t from, uint32_t to,
 	struct wire *wire = wire_between(wires, from, to);
 	struct transit *transit = must_calloc(1, sizeof(*transit));
 
-	*transit = (struct transit){ .wire = wire,
-				     .type = type,
-				     .payload = payload };
+	*transit =
+		(struct transit){ .wire = wire,
+				  .type = type,
+				  .payload = payload,
+				  .unsent = FRAME_HEADER_SIZE + payload.size };
 	if (payload.blob)
 		blob_hold(payload.blob);
 	wires->frame_count++;
