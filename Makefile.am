@@ -12,6 +12,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 
 bin_PROGRAMS =
 bin_SCRIPTS =
+dist_bin_SCRIPTS =
 pkglibexec_PROGRAMS =
 pkglibexec_SCRIPTS =
 pkgdata_DATA =
@@ -27,10 +28,10 @@ TESTS =
 EXTRA_DIST = .ci .clang-format .clang-tidy .shellcheckrc dev tools \
 	src/sandbox/.shellcheckrc testsuite/cluster/.shellcheckrc testsuite/slow \
 	examples/hello_mpi.c $(srcdir)/*.md $(srcdir)/doc/*.md \
-	$(srcdir)/testsuite/cluster/*.ba[st][hs]
+	$(srcdir)/testsuite/cluster/*.ba[st][hs] $(srcdir)/testsuite/cluster/gaspi-users/*.*
 EXTRA_DIST += wireup.spec debian/build-packages debian/changelog debian/control \
 	debian/copyright debian/rules debian/source/format $(srcdir)/debian/*.install \
-	debian/libwireup1.symbols debian/wireup.lintian-overrides
+	$(srcdir)/debian/*.symbols debian/wireup.lintian-overrides
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES)
 
 include src/common/local.mk
@@ -39,6 +40,7 @@ include src/server/local.mk
 include src/api/local.mk
 include src/gaspi/local.mk
 include src/gaspi/run/local.mk
+include src/gaspi/fortran/local.mk
 include src/cli/local.mk
 include src/inspect/local.mk
 include src/sandbox/local.mk

@@ -24,6 +24,14 @@ PKG_CHECK_MODULES([SECCOMP], [libseccomp])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.17])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash's headers are missing])])
 
+AC_ARG_VAR([FC], [the Fortran compiler for the GASPI modules])
+AC_ARG_VAR([FCFLAGS], [its flags])
+AC_CHECK_PROGS([FC], [gfortran])
+AM_CONDITIONAL([HAVE_FORTRAN], [test -n "$FC"])
+# pkg-config leaves out -I/usr/include, and gfortran does not look there.
+AS_IF([test "$prefix" = /usr], [fmoddir='${libdir}/GPI2'], [fmoddir='${includedir}'])
+AC_SUBST([fmoddir])
+
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 

@@ -12,7 +12,7 @@ Summary:        Slurm MPI plugin that starts every MPI library
 License:        LicenseRef-Not-Specified
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  gcc make slurm-devel uthash-devel
+BuildRequires:  gcc gcc-gfortran make slurm-devel uthash-devel
 BuildRequires:  pkgconfig(hwloc) pkgconfig(json-c) pkgconfig(libelf)
 BuildRequires:  pkgconfig(libfabric) >= 1.17 pkgconfig(libseccomp)
 BuildRequires:  pkgconfig(libsodium) pkgconfig(pmix) >= 4.2
@@ -42,6 +42,20 @@ Requires:       libwireup%{?_isa} = %{version}-%{release}
 %description -n libwireup-devel
 The header, the pkg-config file and the man pages of libwireup.
 
+%package gaspi
+Summary:        GASPI library for Slurm steps
+
+%description gaspi
+GASPI is a standard for one-sided communication with notifications. With this
+library, a program written for GPI-2 runs under "srun --mpi=wireup".
+
+%package gaspi-devel
+Summary:        Headers, Fortran modules and launcher of the GASPI library
+Requires:       %{name}-gaspi%{?_isa} = %{version}-%{release}
+
+%description gaspi-devel
+The headers, the Fortran modules, the pkg-config file and gaspi_run.
+
 %prep
 %setup -q
 
@@ -63,12 +77,12 @@ mkdir -p .%{_sysconfdir}/dnf/protected.d
 echo wireup >.%{_sysconfdir}/dnf/protected.d/wireup.conf
 
 %files
-%{_bindir}/*
+%{_bindir}/wireup*
 %{_libdir}/slurm/mpi_wireup.so
 %{_libexecdir}/wireup
 %{_datadir}/wireup
 %{_docdir}/%{name}
-%{_mandir}/man[15]/*
+%{_mandir}/man[15]/wireup*
 %config(noreplace) %{_sysconfdir}/dnf/protected.d/wireup.conf
 
 %files -n libwireup
@@ -79,3 +93,16 @@ echo wireup >.%{_sysconfdir}/dnf/protected.d/wireup.conf
 %{_libdir}/libwireup.so
 %{_libdir}/pkgconfig/wireup.pc
 %{_mandir}/man3/*
+
+%files gaspi
+%{_libdir}/libGPI2.so.*
+
+%files gaspi-devel
+%{_bindir}/gaspi_run
+%{_includedir}/*GASPI*.h
+%{_includedir}/gaspi.f90
+%{_libdir}/GPI2
+%{_libdir}/libGPI2.so
+%{_libdir}/pkgconfig/GPI2.pc
+%{_mandir}/man1/gaspi_run.1*
+%{_mandir}/man7/wireup-gaspi.7*

@@ -3,7 +3,7 @@
 LOWDOWN = lowdown
 
 dist_man_MANS = %D%/wireup.1 %D%/wireup-sandbox.1 %D%/libwireup.3 \
-	%D%/wireup-settings.5
+	%D%/wireup-settings.5 %D%/wireup-gaspi.7
 EXTRA_DIST += %D%/man.awk
 MAINTAINERCLEANFILES = $(dist_man_MANS)
 
@@ -48,17 +48,25 @@ make_man = $(MKDIR_P) $(@D) && page=$(@F) && \
 	see_also='`srun`(1), `wireup`(1), `wireup-settings`(5), `fabric`(7)'; \
 	$(make_man)
 
+%D%/wireup-gaspi.7: $(srcdir)/%D%/gaspi.md $(man_tools)
+	$(AM_V_GEN)source=$(srcdir)/%D%/gaspi.md header= \
+	summary='build and run GASPI programs, with srun or gaspi_run' \
+	see_also='`srun`(1), `libwireup`(3), `wireup-settings`(5), `fabric`(7)'; \
+	$(make_man)
+
 list_functions = sed -n 's/^[a-z].*[ *]\(wireup_[a-z_]*\)(.*/\1/p' $(srcdir)/include/wireup.h
 
 install-data-local: install-man-aliases
 install-man-aliases:
-	$(MKDIR_P) "$(DESTDIR)$(man3dir)"
+	$(MKDIR_P) "$(DESTDIR)$(man3dir)" "$(DESTDIR)$(man1dir)"
+	ln -sf ../man7/wireup-gaspi.7 "$(DESTDIR)$(man1dir)/gaspi_run.1"
 	for name in $$($(list_functions)); do \
 		ln -sf libwireup.3 "$(DESTDIR)$(man3dir)/$$name.3" || exit; \
 	done
 
 uninstall-local: uninstall-man-aliases
 uninstall-man-aliases:
+	rm -f "$(DESTDIR)$(man1dir)/gaspi_run.1"
 	for name in $$($(list_functions)); do rm -f "$(DESTDIR)$(man3dir)/$$name.3"; done
 
 .PHONY: install-man-aliases uninstall-man-aliases

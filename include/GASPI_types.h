@@ -151,9 +151,9 @@ typedef enum {
 	GASPI_OFI
 } gaspi_network_t;
 
-/* Connections are made on first use under all three. */
+/* All three mean the same: connections are made on first use. */
 typedef enum {
-	GASPI_TOPOLOGY_NONE, /* the program commits GASPI_GROUP_ALL itself */
+	GASPI_TOPOLOGY_NONE,
 	GASPI_TOPOLOGY_STATIC,
 	GASPI_TOPOLOGY_DYNAMIC
 } gaspi_topology_t;

@@ -6,6 +6,7 @@
 requirements() {
 	cat <<-'EOT'
 		build gcc gcc
+		build gfortran gfortran
 		build libc6-dev stdio.h
 		build make make
 		build autoconf autoreconf
@@ -39,6 +40,7 @@ requirements() {
 		test bats bats
 		test bubblewrap bwrap
 		test crun crun
+		test g++ g++
 		test hwloc-nox hwloc-calc
 		test jq jq
 		test man-db man
@@ -46,6 +48,7 @@ requirements() {
 		test patchelf patchelf
 		test libpmi0-dev slurm/pmi.h
 		test strace strace
+		bench libfabric-bin fi_pingpong
 		bench gnuplot-nox gnuplot
 		scale vde-switch vde_switch
 		scale vde-wirefilter wirefilter

@@ -52,6 +52,16 @@ repack() {
 	assert_success
 }
 
+@test "a GASPI program is built with wireup-gaspi alone, in C and in Fortran" {
+	must 'sudo apt-get install --no-install-recommends gfortran ./libgpi2-1_*.deb ./wireup-gaspi_*.deb
+		gcc -o halo /usr/share/doc/wireup/examples/halo.c $(pkg-config --cflags --libs GPI2)
+		echo "use gaspi; use gaspi_ext; print *, gaspi_error_str(GASPI_SUCCESS); end" >words.f90
+		gfortran -o words words.f90 $(pkg-config --cflags --libs GPI2); ./words'
+	on_cluster 'wireup-sandbox exec --user alice login gaspi_run -n 2 /home/admin/halo'
+	assert_success
+	assert_matches ' of 1000\.000$' 2
+}
+
 @test "dpkg refuses Slurm's next micro release, and takes a patch to this one" {
 	repack slurm-wlm-basic-plugins 22.05.9-1
 	run as_admin 'sudo dpkg -i slurm-wlm-basic-plugins.deb'

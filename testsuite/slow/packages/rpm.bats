@@ -15,6 +15,7 @@ query() {
 	make_site bookworm rpm
 	give_tarball
 	follow '~' unpack build-needs
+	must 'sudo apt-get install --no-install-recommends gfortran'
 	follow '~; slurm_source=$(wireup-*/tools/get-slurm-source); rpmbuild() { command rpmbuild --nodeps "$@"; }' build-rpms
 }
 
@@ -29,4 +30,8 @@ query() {
 	assert_contains 'libwireup.so.1('
 	query libwireup-devel --list
 	assert_matches '/wireup\.(h|pc)$' 2
+	query wireup-gaspi --provides
+	assert_contains 'libGPI2.so.1('
+	query wireup-gaspi-devel --list
+	assert_matches '/(GASPI\.h|gaspi\.mod|GPI2\.pc|gaspi_run)$' 4
 }
