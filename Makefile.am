@@ -53,6 +53,7 @@ include testsuite/unit/local.mk
 include testsuite/fuzz/local.mk
 include testsuite/cluster/local.mk
 include testsuite/bench/local.mk
+include testsuite/bench/gaspi/local.mk
 
 # Unit tests have sanitizers of their own, and the actor has none of our code.
 unsanitized = $(TESTS) $(EXTRA_PROGRAMS) testsuite/cluster/programs/actor
