@@ -1,7 +1,14 @@
 /* The public calls for connections and their events. */
 #include <errno.h>
+#include <sys/param.h>
 
+#include "api/clock.h"
 #include "api/handle.h"
+
+/* How long a call for several ranks waits for the lower ones to call us. */
+#define PATIENCE_MS 10
+#define PATIENCE_MS_A_RANK 2
+#define PATIENCE_MS_MAX 200
 
 struct wanted {
 	const int *ranks;
@@ -47,15 +54,66 @@ static int collect(struct wireup *wireup, const struct wanted *wanted,
 	return result;
 }
 
-static int dial_all(struct wireup *wireup, const struct wanted *wanted)
+static int dial_from(struct wireup *wireup, const struct wanted *wanted,
+		     int lowest)
+{
+	int rc = 0;
+
+	for (size_t i = 0; i < wanted->count && !rc; i++)
+		if (wanted->ranks[i] >= lowest)
+			rc = peers_dial(wireup->peers, wanted->ranks[i]);
+	return rc;
+}
+
+static int none_needs_dialing(struct wireup *wireup, void *argument)
+{
+	struct wanted *wanted = argument;
+
+	for (; wanted->settled < wanted->count; wanted->settled++)
+		if (peers_need_dialing(wireup->peers,
+				       wanted->ranks[wanted->settled]))
+			return -EAGAIN;
+	return 0;
+}
+
+static int patience(size_t count, int timeout)
+{
+	size_t ms =
+		MIN(PATIENCE_MS + PATIENCE_MS_A_RANK * count, PATIENCE_MS_MAX);
+
+	return timeout < 0 ? (int)ms : MIN((int)ms, timeout / 4);
+}
+
+/*
+ * Ranks that ask for several peers mostly ask for each other, and requests that
+ * cross make two connections, of which the lower rank's stays. So that one gets
+ * a head start, whose time is taken off the timeout.
+ */
+static int let_lower_ranks_dial(struct wireup *wireup, struct wanted wanted,
+				int *timeout)
+{
+	int64_t start_ns = now_ns();
+	int rc = dial_from(wireup, &wanted, step_rank(wireup->step));
+
+	if (rc || !none_needs_dialing(wireup, &wanted))
+		return rc;
+	rc = handle_wait(wireup, none_needs_dialing, &wanted,
+			 patience(wanted.count, *timeout), "a connection");
+	*timeout = time_left(start_ns, *timeout);
+	return rc == -EAGAIN ? 0 : rc;
+}
+
+static int dial_all(struct wireup *wireup, const struct wanted *wanted,
+		    int *timeout)
 {
 	int rc = 0;
 
 	for (size_t i = 0; i < wanted->count && !rc; i++)
 		rc = check_connectable(wireup, wanted->ranks[i]);
-	for (size_t i = 0; i < wanted->count && !rc; i++)
-		rc = peers_dial(wireup->peers, wanted->ranks[i]);
-	return rc;
+	if (!rc && wanted->count > 1 && *timeout &&
+	    !peers_endpoint(wireup->peers))
+		rc = let_lower_ranks_dial(wireup, *wanted, timeout);
+	return rc ? rc : dial_from(wireup, wanted, 0);
 }
 
 int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
@@ -63,13 +121,13 @@ int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
 {
 	struct wanted wanted = { .ranks = ranks, .count = count };
 	bool had_event = peers_have_event(wireup->peers);
-	int outcome, rc = dial_all(wireup, &wanted);
+	int outcome, left = timeout, rc = dial_all(wireup, &wanted, &left);
 
 	if (rc)
 		return rc;
 	/* Asking for a connected peer costs no system call. */
 	if (all_have_settled(wireup, &wanted))
-		rc = handle_wait(wireup, all_have_settled, &wanted, timeout,
+		rc = handle_wait(wireup, all_have_settled, &wanted, left,
 				 "a connection");
 	outcome = collect(wireup, &wanted, peers);
 	if (outcome || had_event != peers_have_event(wireup->peers))

@@ -8,16 +8,6 @@
 /* A provider may take just one caller off its socket's backlog in a pass. */
 #define PASSES_AT_ONCE 32
 
-/* Rounds up, so that a wait never ends early. */
-static int time_left(int64_t start_ns, int timeout)
-{
-	int64_t spent = (now_ns() - start_ns) / NS_PER_MS;
-
-	if (timeout < 0)
-		return WIREUP_FOREVER;
-	return spent < timeout ? (int)(timeout - spent) : 0;
-}
-
 /* A peer may be waiting for data of ours that moves only when we drive it. */
 static void serve_queues(struct wireup *wireup)
 {
@@ -42,12 +32,13 @@ static int serve_peers(struct wireup *wireup)
 	return 0;
 }
 
-static int serve(struct wireup *wireup)
+static int serve(struct wireup *wireup, bool queues_too)
 {
 	watch_clear(wireup->own_watch);
 	if (!wireup->peers)
 		return 0;
-	serve_queues(wireup);
+	if (queues_too)
+		serve_queues(wireup);
 	return serve_peers(wireup);
 }
 
@@ -64,7 +55,8 @@ static int note_cards(struct wireup *wireup)
 	return peers_learn_senders(wireup->peers);
 }
 
-static int sleep_until_needed(struct wireup *wireup, int timeout)
+static int sleep_until_needed(struct wireup *wireup, int timeout,
+			      bool *queues_need_us)
 {
 	struct pollfd watches[] = {
 		{ .fd = watch_fd(wireup->own_watch), .events = POLLIN },
@@ -73,6 +65,7 @@ static int sleep_until_needed(struct wireup *wireup, int timeout)
 
 	if (poll(watches, wireup->peers ? 2 : 1, timeout) < 0 && errno != EINTR)
 		return error_from_errno("wait");
+	*queues_need_us = watches[1].revents;
 	return 0;
 }
 
@@ -80,9 +73,10 @@ static int wait_for(struct wireup *wireup, condition_fn *condition,
 		    void *argument, int timeout)
 {
 	int64_t start_ns = now_ns();
+	bool queues_need_us = true; /* the caller may have posted something */
 
 	for (;;) {
-		int rc = serve(wireup), left;
+		int rc = serve(wireup, queues_need_us), left;
 
 		if (!rc)
 			rc = condition(wireup, argument);
@@ -93,7 +87,7 @@ static int wait_for(struct wireup *wireup, condition_fn *condition,
 			return rc;
 		if (step_awaits_news(wireup->step))
 			watch_wake_soon(wireup->own_watch);
-		rc = sleep_until_needed(wireup, left);
+		rc = sleep_until_needed(wireup, left, &queues_need_us);
 		if (rc)
 			return rc;
 	}

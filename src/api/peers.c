@@ -431,6 +431,12 @@ int peers_learn_senders(struct peers *peers)
 	return 0;
 }
 
+bool peers_need_dialing(const struct peers *peers, int rank)
+{
+	return !peers->by_rank[rank] ||
+	       peers->by_rank[rank]->state == LINK_IDLE;
+}
+
 int peers_dial(struct peers *peers, int rank)
 {
 	struct peer *peer = find_or_add(peers, rank);

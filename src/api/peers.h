@@ -20,6 +20,9 @@ struct fid_ep *peers_endpoint(const struct peers *peers);
 /* For that endpoint: when all cards are in, and before a message is read. */
 int peers_learn_senders(struct peers *peers);
 
+/* There is no connection, none under way, and no failure. */
+bool peers_need_dialing(const struct peers *peers, int rank);
+
 /* Starts a connection unless there is one. peers_get has the outcome. */
 int peers_dial(struct peers *peers, int rank);
 

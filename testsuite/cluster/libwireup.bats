@@ -104,6 +104,7 @@ load libwireup
 
 @test "many peers are connected in one call" {
 	with_each_provider scenario connect many 3 5
+	with_providers tcp scenario connect many-unasked 3 3
 }
 
 @test "a rank is its own peer" {

@@ -49,6 +49,19 @@ static void connect_many(struct rank *rank)
 	free(others);
 }
 
+/* The lower ranks get a head start, and do not use it. */
+static void connect_many_unasked(struct rank *rank)
+{
+	int last = rank->size - 1;
+
+	if (rank->number == last) {
+		connect_many(rank);
+		return;
+	}
+	rank_expect_event(rank, WIREUP_ACCEPTED, last);
+	rank_greet(rank, &last, 1);
+}
+
 static void connect_to_self(struct rank *rank)
 {
 	for (int round = 0; round < 3; round++) {
@@ -136,6 +149,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "first-use", NULL, connect_on_first_use },
 		{ "many", NULL, connect_many },
+		{ "many-unasked", NULL, connect_many_unasked },
 		{ "self", NULL, connect_to_self },
 		{ "crossing", NULL, cross_requests },
 		{ "timeout", NULL, time_out },
