@@ -21,13 +21,13 @@ enum name_range {
 };
 
 enum name_life {
-	/* Until its step ends, or a later program publishes it again. */
+	/* Until its step ends. */
 	LIFE_STEP,
 	/* Until its rank's program ends. */
 	LIFE_RANK,
 	/* Until it is looked up. Several may have one key. */
 	LIFE_ONE_READ,
-	/* As its step ends, another that it knows takes it over. */
+	/* As its step ends well, another that it knows takes it over. */
 	LIFE_JOB,
 	LIFE_COUNT,
 };

@@ -5,7 +5,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "common/assembly.h"
 #include "common/layout.h"
 
 enum {
@@ -43,19 +42,11 @@ struct gathering {
 	UT_hash_handle hh;
 };
 
-struct connection {
-	struct connection *next;
-	struct assembly assembly;
-	bool is_fateful;
-	/* One of its own, for the log. */
-	uint32_t node;
-};
-
 struct gatherings {
 	struct office *office;
 	const struct office_setup *setup;
 	struct gathering *open;
-	struct connection *connections;
+	struct connections *connections;
 	/* From the first use on. */
 	struct blob *encoded_layout;
 	struct layout layout;
@@ -201,36 +192,6 @@ static void probe(void *owner)
 		   gathering->probe_gap_ms);
 }
 
-static void drop_connection(struct gatherings *all,
-			    struct connection *connection)
-{
-	LL_DELETE(all->connections, connection);
-	assembly_clear(&connection->assembly);
-	free(connection);
-}
-
-static void take_effect(const struct gathering *gathering, uint32_t node)
-{
-	struct gatherings *all = gathering->all;
-	struct reader key = blob_reader(gathering->key);
-	struct connection *connection;
-
-	if (gathering->effect == EFFECT_PARTS) {
-		LL_FOREACH(all->connections, connection)
-			if (assembly_has_same_members(&connection->assembly,
-						      &gathering->assembly))
-				break;
-		if (connection)
-			drop_connection(all, connection);
-	} else if (gathering->effect != EFFECT_NONE) {
-		connection = must_calloc(1, sizeof(*connection));
-		connection->assembly = assembly_decode(&key);
-		connection->is_fateful = gathering->effect == EFFECT_BINDS;
-		connection->node = node;
-		LL_PREPEND(all->connections, connection);
-	}
-}
-
 static void hand_out(const struct gathering *gathering, struct blob *whole)
 {
 	uint32_t last = 0;
@@ -241,7 +202,8 @@ static void hand_out(const struct gathering *gathering, struct blob *whole)
 			last = node;
 		}
 	}
-	take_effect(gathering, last);
+	connections_change(gathering->all->connections, gathering->key,
+			   gathering->effect, last);
 }
 
 static void send_part(struct gathering *gathering, struct blob *part)
@@ -434,25 +396,6 @@ static void on_letter(void *owner, const struct letter *letter)
 		take_share(gathering, letter, body);
 }
 
-static void end_connections(struct gatherings *all, uint32_t step,
-			    const struct report *why)
-{
-	struct connection *connection, *next;
-	struct report failure = report_make(
-		REPORT_FATAL, why->exit_code,
-		"this step is connected to step %u of its job, which has failed: %s",
-		step, why->text);
-
-	LL_FOREACH_SAFE(all->connections, connection, next) {
-		if (!assembly_find(&connection->assembly, step))
-			continue;
-		if (connection->is_fateful && why->kind == REPORT_FATAL)
-			all->setup->report(all->setup->owner, connection->node,
-					   &failure);
-		drop_connection(all, connection);
-	}
-}
-
 /* A node of this step is missed by the next probe. */
 static void on_gone(void *owner, struct party party, const struct report *why)
 {
@@ -461,7 +404,6 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 
 	if (party.node != NODE_HUB)
 		return;
-	end_connections(all, party.step, why);
 	HASH_ITER(hh, all->open, gathering, next) {
 		ssize_t seat = seat_of_step(gathering, party.step);
 
@@ -470,19 +412,10 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 	}
 }
 
-static void forget_connections(void *owner)
-{
-	struct gatherings *all = owner;
-
-	while (all->connections)
-		drop_connection(all, all->connections);
-}
-
 static void destroy(void *owner)
 {
 	struct gatherings *all = owner;
 
-	forget_connections(all);
 	while (all->open)
 		close_gathering(all, all->open);
 	layout_clear(&all->layout);
@@ -490,27 +423,16 @@ static void destroy(void *owner)
 	free(all);
 }
 
-bool gatherings_connect(const struct gatherings *all, uint32_t step)
-{
-	const struct connection *connection;
-
-	LL_FOREACH(all->connections, connection)
-		if (assembly_find(&connection->assembly, step))
-			return true;
-	return false;
-}
-
-struct gatherings *gatherings_open(struct office *office)
+void gatherings_open(struct office *office, struct connections *connections)
 {
 	struct gatherings *all = must_calloc(1, sizeof(*all));
 
 	all->office = office;
+	all->connections = connections;
 	all->setup = office_setup(office);
-	office_add_service(
-		office, &(struct hub_service){ .owner = all,
-					       .letter = on_letter,
-					       .gone = on_gone,
-					       .finishing = forget_connections,
-					       .destroy = destroy });
-	return all;
+	office_add_service(office, &(struct hub_service){ .owner = all,
+							  .letter = on_letter,
+							  .gone = on_gone,
+
+							  .destroy = destroy });
 }

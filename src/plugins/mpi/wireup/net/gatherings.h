@@ -1,5 +1,5 @@
 /*
- * Collectives of several steps, and which steps are connected.
+ * Collectives of several steps.
  *
  * Each hub gathers its own nodes' data, swaps it with the other hubs, and hands
  * the whole to its nodes. Collectives with one assembly are matched in order.
@@ -8,13 +8,9 @@
 #ifndef WIREUP_GATHERINGS_H
 #define WIREUP_GATHERINGS_H
 
-#include "net/office.h"
-
-struct gatherings;
+#include "net/connections.h"
 
 /* The office destroys them. */
-struct gatherings *gatherings_open(struct office *office);
-/* Whether ranks of this step have connected to that one's, and not parted. */
-bool gatherings_connect(const struct gatherings *all, uint32_t step);
+void gatherings_open(struct office *office, struct connections *connections);
 
 #endif

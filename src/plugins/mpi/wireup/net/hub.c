@@ -53,7 +53,7 @@ struct hub {
 	struct census *census;
 	struct office *office;
 	struct siblings *siblings;
-	struct gatherings *gatherings;
+	struct connections *connections;
 	/* The protocol and program whose stall was last told of. */
 	uint64_t last_stall;
 	struct blob *spans;
@@ -473,7 +473,8 @@ static void open_office(struct hub *hub)
 		.left = on_all_done,
 	});
 	directory_open(hub->office);
-	hub->gatherings = gatherings_open(hub->office);
+	hub->connections = connections_open(hub->office);
+	gatherings_open(hub->office, hub->connections);
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -568,7 +569,17 @@ void hub_adopt_link(struct hub *hub, int fd)
 
 bool hub_is_connected(const struct hub *hub, uint32_t step)
 {
-	return gatherings_connect(hub->gatherings, step);
+	return connections_lead_to(hub->connections, step);
+}
+
+bool hub_has_parted(const struct hub *hub, uint32_t step)
+{
+	return connections_have_parted(hub->connections, step);
+}
+
+const struct judge *hub_judge(const struct hub *hub)
+{
+	return hub->judge;
 }
 
 void hub_finish(struct hub *hub)

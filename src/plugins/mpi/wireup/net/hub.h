@@ -11,6 +11,7 @@
 #include "net/office.h"
 
 struct hub;
+struct judge;
 
 struct hub_setup {
 	struct loop *loop;
@@ -56,6 +57,9 @@ void hub_adopt_link(struct hub *hub, int fd);
  * failure of a connected step ends this one by itself.
  */
 bool hub_is_connected(const struct hub *hub, uint32_t step);
+/* Whether they were connected, and have parted. */
+bool hub_has_parted(const struct hub *hub, uint32_t step);
+const struct judge *hub_judge(const struct hub *hub);
 
 /* All tasks have exited. Waits briefly for reports that are on their way. */
 void hub_finish(struct hub *hub);

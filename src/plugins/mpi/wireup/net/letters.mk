@@ -1,5 +1,6 @@
 # The hub's side of what the steps of a job share.
 net_sources += \
+	%D%/connections.c %D%/connections.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/gatherings.c %D%/gatherings.h \
 	%D%/office.c %D%/office.h \

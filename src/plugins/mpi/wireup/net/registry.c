@@ -35,6 +35,7 @@ struct registry {
 	struct office *office;
 	struct shelf *shelves;
 	size_t count, size, unread;
+	bool step_has_failed;
 	struct {
 		uint32_t rank, reader_step, reader_rank;
 	} last_served;
@@ -112,14 +113,13 @@ static void offer_around(struct registry *registry, const struct shelf *shelf,
 		offer_if_matching(registry, entry, want);
 }
 
+/* A name whose publisher has ended yields to a new one. */
 static bool make_way_for(struct registry *registry, struct shelf *shelf,
-			 const struct name *name)
+			 const struct label *label)
 {
-	struct search rivals = { name->label, SEARCH_RIVAL };
+	struct search rivals = { *label, SEARCH_RIVAL };
 	struct entry *entry, *next;
 
-	if (name->life == LIFE_ONE_READ)
-		return true;
 	DL_FOREACH_SAFE(shelf->entries, entry, next) {
 		if (!search_matches(&rivals, &entry->name))
 			continue;
@@ -141,13 +141,16 @@ enum name_result registry_add(struct registry *registry,
 	    registry->size + name->value.size > NAMES_SIZE_MAX)
 		return NAME_NO_ROOM;
 	shelf = shelf_of(registry, name->label.key);
-	if (!make_way_for(registry, shelf, name))
+	if (name->life != LIFE_ONE_READ &&
+	    !make_way_for(registry, shelf, &name->label))
 		return NAME_DUPLICATE;
 	entry = must_calloc(1, sizeof(*entry));
 	entry->encoded = blob_create();
 	name_encode(name, entry->encoded);
 	encoded = blob_reader(entry->encoded);
 	entry->name = name_decode(&encoded);
+	entry->orphaned =
+		name->label.step != office_setup(registry->office)->step;
 	DL_APPEND(shelf->entries, entry);
 	registry->count++;
 	registry->size += entry->encoded->size;
@@ -200,7 +203,7 @@ void registry_orphan(struct registry *registry, uint32_t rank)
 		DL_FOREACH_SAFE(shelf->entries, entry, next) {
 			if (!is_of_rank(registry, entry, rank))
 				continue;
-			entry->orphaned = entry->name.life == LIFE_STEP;
+			entry->orphaned = true;
 			if (entry->name.life == LIFE_RANK)
 				drop_entry(registry, shelf, entry);
 		}
@@ -233,6 +236,8 @@ static void take_want(struct registry *registry, const struct letter *letter)
 	if (body.failed)
 		return;
 	shelf = shelf_of(registry, search.label.key);
+	if (search.kind == SEARCH_RIVAL)
+		make_way_for(registry, shelf, &search.label);
 	want = must_calloc(1, sizeof(*want));
 	*want = (struct want){ .step = letter->from.step,
 			       .id = id,
@@ -313,6 +318,11 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 	}
 }
 
+static void on_decided(void *owner, const struct report *verdict)
+{
+	((struct registry *)owner)->step_has_failed = true;
+}
+
 /* To the oldest acquaintance, which for a child is its parent. */
 static void bequeath(void *owner)
 {
@@ -321,7 +331,9 @@ static void bequeath(void *owner)
 	const uint32_t *heirs = office_acquaintances(registry->office, &count);
 	const struct entry *entry;
 
-	for (struct shelf *shelf = registry->shelves; count && shelf;
+	if (!count || registry->step_has_failed)
+		return;
+	for (struct shelf *shelf = registry->shelves; shelf;
 	     shelf = shelf->hh.next)
 		DL_FOREACH(shelf->entries, entry)
 			if (entry->name.life == LIFE_JOB)
@@ -356,6 +368,7 @@ struct registry *registry_open(struct office *office)
 	office_add_service(office, &(struct hub_service){ .owner = registry,
 							  .letter = on_letter,
 							  .gone = on_gone,
+							  .decided = on_decided,
 							  .finishing = bequeath,
 							  .destroy = destroy });
 	return registry;
