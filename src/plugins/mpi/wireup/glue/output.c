@@ -59,3 +59,11 @@ bool output_is_unread(const struct rankset *other_fds, uint16_t hub_port)
 	blob_drop(list);
 	return unread;
 }
+
+bool is_null_device(int fd)
+{
+	struct stat own, null;
+
+	return !fstat(fd, &own) && !stat("/dev/null", &null) &&
+	       S_ISCHR(own.st_mode) && own.st_rdev == null.st_rdev;
+}

@@ -12,4 +12,6 @@ struct rankset output_list_other_fds(void);
 /* Anyone can send to the hub's port, so that does not count. */
 bool output_is_unread(const struct rankset *other_fds, uint16_t hub_port);
 
+bool is_null_device(int fd);
+
 #endif
