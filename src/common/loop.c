@@ -8,7 +8,8 @@
 #include "common/alloc.h"
 
 enum {
-	BATCH_MAX = 64
+	BATCH_MAX = 64,
+	STALE_RING_MS = 200,
 };
 
 struct loop {
@@ -54,15 +55,20 @@ static void on_clock(void *owner, uint32_t events)
 		run_timer(loop, loop->later);
 }
 
-/* A clock that is set too early is left so: it only rings once in vain. */
+/*
+ * A clock that is set too early is left so if it rings soon. Later, the ring
+ * would wake a step that has gone idle.
+ */
 static void set_clock(struct loop *loop)
 {
+	uint64_t due = loop->later ? loop->later->due : 0;
 	struct itimerspec when = { 0 };
 
-	if (!loop->later ||
-	    (loop->clock_due && loop->clock_due <= loop->later->due))
+	if (due == loop->clock_due ||
+	    (loop->clock_due && (!due || loop->clock_due < due) &&
+	     loop->clock_due <= now_ms() + STALE_RING_MS))
 		return;
-	loop->clock_due = loop->later->due;
+	loop->clock_due = due;
 	when.it_value.tv_sec = (time_t)(loop->clock_due / 1000);
 	when.it_value.tv_nsec = (long)(loop->clock_due % 1000) * 1000000;
 	timerfd_settime(loop->clock.fd, TFD_TIMER_ABSTIME, &when, NULL);
