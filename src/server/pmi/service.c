@@ -186,6 +186,9 @@ const char *pmi_job_attribute(struct pmi_service *service, uint32_t task,
 {
 	if (!strcmp(name, "universeSize"))
 		return service->universe_size;
+	if (!strcmp(name, "PMI_hwloc_xmlfile") &&
+	    service->server->topology_file)
+		return service->server->topology_file(service->server->job);
 	if (strcmp(name, "PMI_process_mapping"))
 		return NULL;
 	if (program_of(service, task)->mapping_apart)
