@@ -29,6 +29,7 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_u32(blob, job->step_id);
 	blob_put_u32(blob, job->node);
 	blob_put_u32(blob, job->silence_limit_s);
+	blob_put_u32(blob, job->universe_size);
 	blob_put_u32(blob, job->withheld);
 	blob_put_u32(blob, job->spared);
 	blob_put_u32(blob, job->tracing);
@@ -38,10 +39,26 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_string(blob, job->working_dir);
 	blob_put_string(blob, job->command);
 	blob_put_string(blob, job->multi_prog);
+	texts_encode(&job->container_command, blob);
+	blob_put_u32(blob, job->runtime_word);
+	blob_put_string(blob, job->spawn_text ? job->spawn_text : "");
 	put_array(blob, job->component_starts, job->component_count);
 	put_array(blob, job->pids, job->task_count);
 	for (uint32_t task = 0; task < job->task_count; task++)
 		rankset_encode(&job->cpus[task], blob);
+}
+
+static const char *decode_spawn(struct job *job)
+{
+	if (!*job->spawn_text) {
+		job->spawn_text = NULL;
+		return NULL;
+	}
+	job->spawn = must_calloc(1, sizeof(*job->spawn));
+	if (!spawn_from_text(job->spawn_text, job->spawn) ||
+	    spawn_rank_count(job->spawn) != job->layout.rank_count)
+		return "the request that spawned the step is malformed";
+	return NULL;
 }
 
 const char *job_decode(struct reader bytes, struct job *job)
@@ -53,6 +70,7 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->step_id = take_u32(&bytes);
 	job->node = take_u32(&bytes);
 	job->silence_limit_s = take_u32(&bytes);
+	job->universe_size = take_u32(&bytes);
 	job->withheld = take_u32(&bytes);
 	job->spared = take_u32(&bytes);
 	job->tracing = take_u32(&bytes);
@@ -62,6 +80,9 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->working_dir = take_string(&bytes);
 	job->command = take_string(&bytes);
 	job->multi_prog = take_string(&bytes);
+	job->container_command = texts_decode(&bytes);
+	job->runtime_word = take_u32(&bytes);
+	job->spawn_text = take_string(&bytes);
 	job->component_starts = take_array(&bytes, &job->component_count);
 	job->pids = take_array(&bytes, &job->task_count);
 	job->cpus = must_calloc(job->task_count, sizeof(*job->cpus));
@@ -71,11 +92,17 @@ const char *job_decode(struct reader bytes, struct job *job)
 	if (bytes.failed || job->node >= job->layout.node_count ||
 	    job->task_count != job->layout.nodes[job->node].rank_count)
 		return "the step's layout is malformed";
-	return NULL;
+	if (job->universe_size < job->layout.rank_count)
+		job->universe_size = job->layout.rank_count;
+	return decode_spawn(job);
 }
 
 void job_clear(struct job *job)
 {
+	if (job->spawn)
+		spawn_clear(job->spawn);
+	free(job->spawn);
+	texts_clear(&job->container_command);
 	free(job->component_starts);
 	free(job->pids);
 	for (uint32_t task = 0; task < job->task_count; task++)

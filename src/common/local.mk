@@ -28,6 +28,8 @@ common_sources = \
 	%D%/tuning.c %D%/tuning.h \
 	%D%/wire.c %D%/wire.h
 
+include src/common/spawn.mk
+
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = $(common_sources)
 libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS)

@@ -83,6 +83,22 @@ static void read_components(struct apps *apps, const struct job *job)
 	}
 }
 
+static void read_spawn(struct apps *apps, const struct job *job)
+{
+	uint32_t first = 0;
+
+	for (uint32_t i = 0; i < job->spawn->app_count; i++) {
+		const struct spawn_app *app = &job->spawn->apps[i];
+		char *command = texts_join(&app->argv);
+
+		claim(apps, job->layout.rank_count, first,
+		      first + app->count - 1);
+		finish_app(apps, command);
+		first += app->count;
+		free(command);
+	}
+}
+
 void apps_find(struct apps *apps, const struct job *job)
 {
 	uint32_t rank_count = job->layout.rank_count;
@@ -95,7 +111,9 @@ void apps_find(struct apps *apps, const struct job *job)
 		.place_of = must_calloc(rank_count, sizeof(uint32_t)),
 	};
 	memset(apps->app_of, 0xff, rank_count * sizeof(uint32_t));
-	if (*job->multi_prog)
+	if (job->spawn)
+		read_spawn(apps, job);
+	else if (*job->multi_prog)
 		read_multi_prog(apps, job);
 	else
 		read_components(apps, job);

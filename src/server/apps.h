@@ -1,6 +1,7 @@
 /*
- * The step's applications, which MPI_APPNUM counts: the lines of a --multi-prog
- * file, or else the components of a heterogeneous step, or else just one.
+ * The step's applications, which MPI_APPNUM counts: the programs of a spawn,
+ * the lines of a --multi-prog file, the components of a heterogeneous step, or
+ * else just one.
  */
 #ifndef WIREUP_APPS_H
 #define WIREUP_APPS_H

@@ -41,3 +41,4 @@ wireup_server_LDFLAGS = -pthread
 wireup_server_LDADD = libcommon.la $(PMIX_LIBS) $(HWLOC_LIBS) $(SECCOMP_LIBS)
 
 include src/server/letters.mk
+include src/server/spawn/local.mk

@@ -23,6 +23,7 @@
 #include "server/pmix/front.h"
 #include "server/pmix/refusal.h"
 #include "server/scratch.h"
+#include "server/spawn/heritage.h"
 #include "server/topology.h"
 
 struct process {
@@ -70,6 +71,7 @@ static void serve(const struct job *job, struct loop *loop)
 	link_attach(process.plugin, SERVER_FD_PLUGIN);
 	process.server = server_create(job, loop, send_frame, &process);
 	gathers_open(process.server);
+	spawner_open(process.server, heritage_examine);
 	process.server->topology_file = topology_file;
 	channels = channels_create(process.server, SERVER_FD_FIRST_CHANNEL);
 	if (job->withheld & OFFER_PMIX)

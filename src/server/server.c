@@ -270,6 +270,9 @@ static void on_joined(void *owner, uint32_t rank)
 	struct server *server = owner;
 
 	tell_of_use(server, true);
+	/* Its parent may wait for just this. */
+	if (server->job->spawn)
+		server_review_soon(server);
 	if (server->job->tracing)
 		server_tell_hub(server, FRAME_SPAN,
 				span_encode(SPAN_INIT, rank, now_us()));

@@ -51,6 +51,7 @@ struct server {
 	struct names *names;
 	struct steps *steps;
 	struct gathers *gathers;
+	struct spawner *spawner;
 	/* Names a file of the node's topology, or is or returns NULL. */
 	const char *(*topology_file)(const struct job *job);
 	struct server_private *private;

@@ -11,6 +11,7 @@
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
 #include "server/scratch.h"
+#include "server/spawn/pmix_front.h"
 #include "server/topology.h"
 
 enum {
@@ -145,6 +146,7 @@ static void on_first_call(void *owner)
 	load_topology(front);
 	front->host.server = front->server;
 	front->host.module = upcalls_open(front->server, on_upcall, front);
+	spawn_front_open(&front->host);
 	libpmix_start(front->host.module, front->server->job, front->topology);
 	open_program(front);
 }

@@ -1,5 +1,6 @@
 #include "server/pmix/namespace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ static void add_list(struct blob *list, const char *key, struct blob *inner)
 static void add_session(struct blob *list, const struct job *job)
 {
 	add_u32(list, PMIX_SESSION_ID, job->job_id);
-	add_u32(list, PMIX_UNIV_SIZE, job->layout.rank_count);
+	add_u32(list, PMIX_UNIV_SIZE, job->universe_size);
 }
 
 static void add_folders(struct blob *list, const char *scratch)
@@ -221,6 +222,19 @@ static void add_node(struct blob *list, const struct server *server,
 	add_list(list, PMIX_NODE_INFO_ARRAY, keys);
 }
 
+static void add_parent(void *keys, const struct job *job)
+{
+	pmix_proc_t parent = { 0 };
+
+	add_bool(keys, PMIX_SPAWNED, job->spawn);
+	if (!job->spawn)
+		return;
+	snprintf(parent.nspace, sizeof(parent.nspace), NAMESPACE_FORMAT,
+		 job->job_id, job->spawn->parent_step);
+	parent.rank = job->spawn->parent_rank;
+	add(keys, PMIX_PARENT_ID, &parent, PMIX_PROC);
+}
+
 static void add_rank_keys(struct blob *list, const struct server *server,
 			  uint32_t rank, const struct locality *localities,
 			  const char *scratch, bool mapped)
@@ -241,7 +255,7 @@ static void add_rank_keys(struct blob *list, const struct server *server,
 		    layout->nodes[layout->node_of[rank]].name, PMIX_STRING);
 	if (layout->node_of[rank] == server->job->node) {
 		add_u32(keys, PMIX_REINCARNATION, 0);
-		add_bool(keys, PMIX_SPAWNED, false);
+		add_parent(keys, server->job);
 		if (scratch)
 			add_made(keys, PMIX_PROCDIR,
 				 scratch_of_rank(scratch, rank), PMIX_STRING);

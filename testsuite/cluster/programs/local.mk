@@ -1,6 +1,7 @@
 # Programs that the cluster tests run: add each to check_PROGRAMS. One that
 # links a library of ours needs -no-install, or libtool makes it a script.
 include testsuite/cluster/programs/fabric.mk
+include testsuite/cluster/programs/spawn.mk
 
 check_PROGRAMS += %D%/actor
 %C%_actor_SOURCES = %D%/actor.c %D%/actor.h \

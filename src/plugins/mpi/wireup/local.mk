@@ -48,3 +48,5 @@ mpi_wireup_la_CPPFLAGS = $(AM_CPPFLAGS) $(plugin_includes) $(SODIUM_CFLAGS) \
 # The process that loads the plugin supplies Slurm's symbols.
 mpi_wireup_la_LDFLAGS = -module -avoid-version
 mpi_wireup_la_LIBADD = libnet.la libcommon.la
+
+include src/plugins/mpi/wireup/family/local.mk
