@@ -111,6 +111,10 @@ enum message_type {
 
 	MESSAGE_FETCH,	 /* request id, program, rank, timeout in s, key */
 	MESSAGE_FETCHED, /* request id, the rank's data if it has any */
+
+	/* Both start with the asker's u64. */
+	MESSAGE_PEEK,	/* program, key, ranks */
+	MESSAGE_PEEKED, /* for those that have it: rank, size, data */
 };
 
 struct frame {

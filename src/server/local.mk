@@ -29,6 +29,7 @@ wireup_server_SOURCES = $(server_core_sources) \
 	%D%/pmix/identity.c %D%/pmix/identity.h \
 	%D%/pmix/locality.c %D%/pmix/locality.h \
 	%D%/pmix/namespace.c %D%/pmix/namespace.h \
+	%D%/pmix/peek.c %D%/pmix/peek.h \
 	%D%/pmix/readahead.c %D%/pmix/readahead.h \
 	%D%/pmix/refusal.c %D%/pmix/refusal.h \
 	%D%/pmix/release.c %D%/pmix/release.h \

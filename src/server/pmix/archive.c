@@ -6,7 +6,8 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "server/pmix/release.h"
+#include "server/pmix/readahead.h"
+#include "server/pmix/shelf.h"
 
 enum {
 	/*
@@ -23,6 +24,8 @@ struct fetch {
 	struct fetch *prev, *next;
 	uint32_t node, id, program, task;
 	char *key;
+	/* Once it has the key. */
+	struct blob *data;
 	/* 0 while there is none. */
 	uint64_t deadline;
 };
@@ -43,6 +46,9 @@ struct archive {
 	struct fetch *waiting;
 	struct timer poll;
 	uint32_t poll_ms;
+	/* By task: what saves waiting twice for libpmix's thread. */
+	struct shelf shelf;
+	uint64_t shelved_at;
 };
 
 static pmix_proc_t proc_of(const struct archive *archive, uint32_t task)
@@ -85,26 +91,50 @@ static void copy_committed(const struct archive *archive, uint32_t task,
 	sem_destroy(&copy.done);
 }
 
-static bool has_key(const struct archive *archive, const struct fetch *fetch)
+static bool has_key(const struct archive *archive, uint32_t task,
+		    const char *key)
 {
-	pmix_proc_t proc = proc_of(archive, fetch->task);
+	pmix_proc_t proc = proc_of(archive, task);
 	pmix_value_t *value = NULL;
 	pmix_info_t optional = { 0 };
 	pmix_status_t status;
 
-	if (!*fetch->key)
+	if (!*key)
 		return true;
 	PMIx_Info_load(&optional, PMIX_OPTIONAL, NULL, PMIX_BOOL);
-	status = PMIx_Get(&proc, fetch->key, &optional, 1, &value);
+	status = PMIx_Get(&proc, key, &optional, 1, &value);
 	if (value)
 		PMIX_VALUE_RELEASE(value);
 	return status == PMIX_SUCCESS;
+}
+
+struct blob *archive_peek(struct archive *archive, uint32_t task,
+			  const char *key)
+{
+	uint64_t changes = readahead_changes(), version;
+	const struct blob *shelved;
+	struct blob *data;
+
+	if (archive->shelved_at != changes)
+		shelf_clear(&archive->shelf);
+	archive->shelved_at = changes;
+	version = shelf_use(&archive->shelf, key);
+	shelved = shelf_find(&archive->shelf, version, task);
+	if (shelved && shelved->size)
+		return blob_from(shelved->data, shelved->size);
+	if (!archive->committed[task] || !has_key(archive, task, key))
+		return NULL;
+	data = blob_create();
+	copy_committed(archive, task, data);
+	shelf_put(&archive->shelf, version, task, blob_reader(data));
+	return data;
 }
 
 static void drop_fetch(struct archive *archive, struct fetch *fetch)
 {
 	DL_DELETE(archive->waiting, fetch);
 	free(fetch->key);
+	blob_drop(fetch->data);
 	free(fetch);
 }
 
@@ -116,7 +146,9 @@ static void answer(struct archive *archive, struct fetch *fetch)
 	blob_put_u32(message, MESSAGE_FETCHED);
 	blob_put_u32(message, fetch->id);
 	LL_SEARCH_SCALAR(archive->past, past, number, fetch->program);
-	if (fetch->program == archive->program)
+	if (fetch->data)
+		blob_put(message, fetch->data->data, fetch->data->size);
+	else if (fetch->program == archive->program)
 		copy_committed(archive, fetch->task, message);
 	else if (past)
 		blob_put(message, past->data[fetch->task]->data,
@@ -146,7 +178,8 @@ static bool is_answerable(struct archive *archive, struct fetch *fetch)
 		return false;
 	if (!fetch->deadline)
 		fetch->deadline = now_ms() + LATE_KEY_PATIENCE_MS;
-	return has_key(archive, fetch);
+	fetch->data = archive_peek(archive, fetch->task, fetch->key);
+	return fetch->data;
 }
 
 static void review_fetch(struct archive *archive, struct fetch *fetch)
@@ -263,6 +296,7 @@ void archive_destroy(struct archive *archive)
 		drop_fetch(archive, archive->waiting);
 	archive_forget_past(archive);
 	loop_cancel(archive->server->loop, &archive->poll);
+	shelf_clear(&archive->shelf);
 	free(archive->committed);
 	free(archive);
 }

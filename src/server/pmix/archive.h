@@ -18,6 +18,9 @@ bool archive_take_fetch(struct archive *archive, uint32_t node,
 /* Answers the fetches that need wait no longer. */
 void archive_review(struct archive *archive);
 
+/* A task's data if it has the key by now, or NULL. The caller drops it. */
+struct blob *archive_peek(struct archive *archive, uint32_t task,
+			  const char *key);
 void archive_note_commit(struct archive *archive, uint32_t task);
 /* Copies what libpmix is about to forget, as the next program starts. */
 void archive_close_program(struct archive *archive);

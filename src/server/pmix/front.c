@@ -7,6 +7,7 @@
 #include "server/pmix/archive.h"
 #include "server/pmix/gate.h"
 #include "server/pmix/namespace.h"
+#include "server/pmix/peek.h"
 #include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
@@ -144,7 +145,6 @@ static void on_first_call(void *owner)
 
 	taps_open(front->server);
 	load_topology(front);
-	front->host.server = front->server;
 	front->host.module = upcalls_open(front->server, on_upcall, front);
 	spawn_front_open(&front->host);
 	libpmix_start(front->host.module, front->server->job, front->topology);
@@ -338,6 +338,8 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 					     .world_fenced = on_world_fenced,
 					     .owner = front };
 	front->archive = archive_create(server);
+	front->host.server = server;
+	peeks_open(&front->host, front->archive);
 	front->clients =
 		must_calloc(server->own->rank_count, sizeof(*front->clients));
 	server->fronts[PROTOCOL_PMIX] = (struct front){

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <uthash.h>
 
+#include "server/pmix/peek.h"
 #include "server/pmix/shelf.h"
 #include "server/pmix/sweep.h"
 
@@ -41,6 +42,8 @@ struct client {
 	bool is_held, is_open;
 	struct sweep sweep;
 	uint32_t next_rank, ranks_left, unanswered;
+	/* How many to ask other nodes for, should libpmix lack one. */
+	uint32_t peek_count;
 	uint64_t shelf_version;
 	/* The body of our request that libpmix is about to read. */
 	struct blob *request;
@@ -57,6 +60,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct server *server;
 static struct client *clients;
 static struct shelf shelf;
+static uint64_t changes;
 
 static void drop(struct blob **blob)
 {
@@ -112,6 +116,7 @@ static void plan(struct client *client, struct libpmix_header header,
 	if (client->unanswered)
 		return;
 	client->ranks_left = sweep_advance(&client->sweep, get.proc.rank);
+	client->peek_count = client->ranks_left;
 	client->next_rank = (get.proc.rank + 1) % rank_count;
 	if (client->ranks_left)
 		client->shelf_version = shelf_use(&shelf, get.key);
@@ -132,7 +137,7 @@ static bool make_request(struct client *client, struct libpmix_header *header)
 			continue;
 		shelved = shelf_find(&shelf, client->shelf_version,
 				     get.proc.rank);
-		if (shelved) {
+		if (shelved && shelved->size) {
 			add_rider(client, blob_reader(shelved));
 			continue;
 		}
@@ -218,6 +223,29 @@ static ssize_t read_for(struct client *client, void *buffer, size_t size)
 	return syscall(SYS_read, client->fd, buffer, size);
 }
 
+/* The answers come in time for a later get. */
+static void peek_from(struct client *client, uint32_t first)
+{
+	const struct job *job = server->job;
+	struct blob *ranks = blob_create();
+
+	for (uint32_t i = 0; i < client->peek_count; i++) {
+		uint32_t rank = (first + i) % job->layout.rank_count;
+
+		if (job->layout.node_of[rank] == job->node ||
+		    shelf_find(&shelf, shelf.version, rank))
+			continue;
+		shelf_put(&shelf, shelf.version, rank, reader_of("", 0));
+		if (shelf_find(&shelf, shelf.version, rank))
+			blob_put(ranks, &rank, sizeof(rank));
+	}
+	client->peek_count = 0;
+	if (ranks->size)
+		peek_at(ranks, shelf.key, shelf.version);
+	else
+		blob_drop(ranks);
+}
+
 static void take_answer(struct client *client, uint32_t rank,
 			const struct iovec *body)
 {
@@ -226,6 +254,8 @@ static void take_answer(struct client *client, uint32_t rank,
 	client->unanswered--;
 	if (!data.size) {
 		stop_offering(client, rank);
+		if (client->shelf_version == shelf.version)
+			peek_from(client, rank);
 		return;
 	}
 	if (server->own->rank_count > 1)
@@ -283,6 +313,7 @@ static bool write_for(struct client *client, const struct iovec parts[2],
 	} else if (!client->reply) {
 		/* Whatever it was, it may have changed what libpmix holds. */
 		shelf_clear(&shelf);
+		changes++;
 	}
 	if (!client->reply)
 		return false;
@@ -349,6 +380,29 @@ void readahead_attach(const struct server *own_server, int fd, uint32_t task)
 	server = own_server;
 	HASH_ADD_INT(clients, fd, client);
 	pthread_mutex_unlock(&lock);
+}
+
+void readahead_shelve(uint64_t version, uint32_t rank, struct reader data)
+{
+	struct blob *rider;
+
+	pthread_mutex_lock(&lock);
+	if (server && data.size) {
+		rider = libpmix_write_rank_data(server->name, rank, data);
+		shelf_put(&shelf, version, rank, blob_reader(rider));
+		blob_drop(rider);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+uint64_t readahead_changes(void)
+{
+	uint64_t count;
+
+	pthread_mutex_lock(&lock);
+	count = changes;
+	pthread_mutex_unlock(&lock);
+	return count;
 }
 
 void readahead_close(void)

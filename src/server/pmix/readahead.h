@@ -12,6 +12,10 @@
 
 /* On the server's thread, before libpmix gets the descriptor. */
 void readahead_attach(const struct server *server, int fd, uint32_t task);
+/* Takes another node's rank's data, as that node's libpmix has packed it. */
+void readahead_shelve(uint64_t version, uint32_t rank, struct reader data);
+/* Grows whenever what libpmix holds of local ranks may have changed. */
+uint64_t readahead_changes(void);
 /* After libpmix has stopped. */
 void readahead_close(void);
 

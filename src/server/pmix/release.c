@@ -436,6 +436,20 @@ struct blob *libpmix_write_immediate_get(const struct libpmix_get *get)
 	return body;
 }
 
+struct blob *libpmix_write_rank_data(const char *nspace, uint32_t rank,
+				     struct reader packed)
+{
+	struct blob *proc = blob_create(), *data = blob_create();
+
+	put_one_text(proc, nspace);
+	put_number(proc, rank);
+	put_one_number(data, proc->size + packed.size);
+	blob_put(data, proc->data, proc->size);
+	blob_put(data, packed.data, packed.size);
+	blob_drop(proc);
+	return data;
+}
+
 static bool take_success(struct body *body)
 {
 	return take_length(body) == 1 &&

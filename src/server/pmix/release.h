@@ -97,6 +97,9 @@ bool libpmix_read_plain_get(struct reader bytes, struct libpmix_get *get);
 void libpmix_mend_refresh(uint8_t *body, size_t size, const struct job *job);
 /* The body of a get that waits for nothing. */
 struct blob *libpmix_write_immediate_get(const struct libpmix_get *get);
+/* Turns what PMIx_server_dmodex_request() gives into such data of a reply. */
+struct blob *libpmix_write_rank_data(const char *nspace, uint32_t rank,
+				     struct reader packed);
 /* The ranks' data in a reply's body, to which more may be appended; or none. */
 struct reader libpmix_read_get_reply(const struct iovec *reply);
 

@@ -29,14 +29,18 @@ void shelf_put(struct shelf *shelf, uint64_t version, uint32_t rank,
 	size_t size = shelf->size + sizeof(struct shelved) + data.size;
 	struct shelved *shelved;
 
+	HASH_FIND(hh, shelf->ranks, &rank, sizeof(rank), shelved);
 	if (version != shelf->version || size > SHELF_MAX ||
-	    shelf_find(shelf, version, rank))
+	    (shelved && shelved->data->size))
 		return;
-	shelved = must_calloc(1, sizeof(*shelved));
-	shelved->rank = rank;
-	shelved->data = blob_from(data.data, data.size);
+	if (!shelved) {
+		shelved = must_calloc(1, sizeof(*shelved));
+		shelved->rank = rank;
+		shelved->data = blob_create();
+		HASH_ADD(hh, shelf->ranks, rank, sizeof(rank), shelved);
+	}
+	blob_put(shelved->data, data.data, data.size);
 	shelf->size = size;
-	HASH_ADD(hh, shelf->ranks, rank, sizeof(rank), shelved);
 }
 
 const struct blob *shelf_find(const struct shelf *shelf, uint64_t version,

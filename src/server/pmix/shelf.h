@@ -15,7 +15,7 @@ struct shelf {
 /* Returns a version, which is good until the shelf is cleared or changes key.
  */
 uint64_t shelf_use(struct shelf *shelf, const char *key);
-/* Does nothing when the shelf is full. */
+/* Does nothing when the shelf is full. No data keeps the place for some. */
 void shelf_put(struct shelf *shelf, uint64_t version, uint32_t rank,
 	       struct reader data);
 const struct blob *shelf_find(const struct shelf *shelf, uint64_t version,
