@@ -51,7 +51,21 @@ enum letter_type {
 	LETTER_CALLER_LEFT, /* request id, whether its program failed */
 	LETTER_STARTED,	    /* from a spawned node: a report if it has not */
 
-	LETTERS_OF_GROUPS = 64,
+	/* The hub passes these on to all its nodes. */
+	LETTER_DEATHS = 64,   /* survived deaths of the step's ranks */
+	LETTER_DEATHS_ABROAD, /* a connected step, and its deaths */
+	LETTER_NODE_LOST,     /* a report, whose culprit it is */
+	/* Step, node, program, rank, code, range, data as libpmix packs it. */
+	LETTER_EVENT,
+	LETTER_EVENT_FOR_JOB, /* the same, also for the steps that it has met */
+
+	/* To a hub: ranks in the step, excused here, and otherwise failed. */
+	LETTER_TALLY,
+	LETTER_LOG,	    /* to a hub: a topic, then descriptors and texts */
+	LETTER_LIST_STEPS,  /* to a hub */
+	LETTER_STEPS,	    /* the job's other running steps */
+	LETTER_ERRAND,	    /* id, signal, whether it condemns, local tasks */
+	LETTER_ERRAND_DONE, /* id, how each of those ranks stood */
 
 	LETTERS_OF_STREAMS = 96,
 };

@@ -164,6 +164,16 @@ static void wait_for_hub(struct verdict *verdict)
 	loop_after(verdict->loop, &verdict->hub_deadline, patience);
 }
 
+/* Of the deaths in a step that goes on, srun tells when all share a cause. */
+static bool is_needless(const struct verdict *verdict,
+			const struct report *notice)
+{
+	return notice->cause == CAUSE_SURVIVED ||
+	       notice->cause == CAUSE_SIGNAL ||
+	       (verdict->step->settings.site.surviving &&
+		step_was_cancelled(verdict->step));
+}
+
 void verdict_report(struct verdict *verdict, const struct report *report)
 {
 	struct report failure = *report;
@@ -171,7 +181,8 @@ void verdict_report(struct verdict *verdict, const struct report *report)
 	if (verdict->decided)
 		return;
 	if (report->kind < REPORT_SUSPECT) {
-		tell(verdict, report);
+		if (!is_needless(verdict, report))
+			tell(verdict, report);
 		return;
 	}
 	if (failure.cause != CAUSE_ABORT && step_was_cancelled(verdict->step))

@@ -1,0 +1,61 @@
+/*
+ * The messages that the server reads and answers in libpmix's place. Clients
+ * of different releases disagree about them, and libpmix's server speaks only
+ * its own release's.
+ */
+#ifndef WIREUP_PMIX_DIALECT_H
+#define WIREUP_PMIX_DIALECT_H
+
+#include "server/pmix/release.h"
+
+enum call_kind {
+	CALL_CONSTRUCT,
+	CALL_DESTRUCT,
+	/* A fence that names a group. */
+	CALL_GROUP_FENCE,
+	/* A get that a group's context id qualifies. */
+	CALL_GROUP_GET,
+	CALL_LOG,
+	CALL_QUERY,
+	/* Job control that sends a signal. */
+	CALL_SIGNAL,
+	/* Also the number of kinds. */
+	CALL_FOR_LIBPMIX,
+};
+
+/* What a call says. Each kind has only some of it. */
+struct call_content {
+	/* A group's name, or a get's key; never NULL. */
+	char *name;
+	pmix_proc_t *procs;
+	size_t proc_count;
+	pmix_info_t *directives, *entries;
+	size_t directive_count, entry_count;
+	pmix_query_t *queries;
+	size_t query_count;
+};
+
+/* These three need no running libpmix. `request` was read from the body. */
+enum call_kind dialect_classify(uint32_t release, struct reader body,
+				const struct libpmix_request *request);
+/* Changes a call's body, so that libpmix only refuses it. */
+void dialect_disarm(uint8_t *body);
+/* The status must be from 0 to -64. */
+struct blob *dialect_status_reply(uint32_t release, pmix_status_t status);
+
+/* False if it is malformed. Needs dialect_clear() either way. */
+bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
+		  struct call_content *content);
+void dialect_clear(struct call_content *content);
+
+/* For a query or job control. */
+struct blob *dialect_info_reply(pmix_status_t status, const pmix_info_t *infos,
+				size_t count);
+/* `context_id` is 0 when none was asked for. */
+struct blob *dialect_construct_reply(uint32_t release,
+				     const pmix_proc_t *members, size_t count,
+				     size_t context_id);
+struct blob *dialect_get_reply(const pmix_proc_t *owner,
+			       const pmix_info_t *entry, size_t context_id);
+
+#endif

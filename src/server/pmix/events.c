@@ -1,0 +1,302 @@
+#include "server/pmix/events.h"
+
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <utlist.h>
+
+#include "server/pmix/members.h"
+#include "server/pmix/packing.h"
+#include "server/post.h"
+#include "server/steps.h"
+
+/* libpmix hands some of the host's own events back to it. */
+#define FROM_HOST "wireup.from.host"
+
+enum {
+	EVENT_SIZE_MAX = 1024 * 1024,
+	/* As many as libpmix keeps for handlers that are yet to register. */
+	HELD_MAX = 512,
+};
+
+struct event {
+	pmix_status_t code;
+	pmix_proc_t source;
+	pmix_data_range_t range;
+	pmix_info_t *infos;
+	size_t count;
+};
+
+/* An event's letter, for a program that has yet to start here. */
+struct held {
+	struct held *prev, *next;
+	struct blob *body;
+};
+
+/* There is one libpmix in a process, whose callbacks get no context. */
+static struct {
+	const struct pmix_host *host;
+	struct held *held;
+	uint32_t held_count;
+	/* Of one program: the roster's deaths looked at, and by rank told of.
+	 */
+	uint32_t program, deaths_seen;
+	bool *mourned;
+} events;
+
+static void deliver(const struct event *event)
+{
+	pmix_info_t *infos = must_calloc(event->count + 1, sizeof(*infos));
+
+	for (size_t i = 0; i < event->count; i++)
+		infos[i] = event->infos[i];
+	PMIx_Info_load(&infos[event->count], FROM_HOST, NULL, PMIX_BOOL);
+	PMIx_Notify_event(event->code, &event->source, event->range, infos,
+			  event->count + 1, NULL, NULL);
+	free(infos);
+}
+
+/*
+ * libpmix forgets an event that names its receivers once they have gone, so
+ * that the next program does not find it.
+ */
+static void deliver_death(uint32_t step, const struct death *death)
+{
+	const struct server *server = events.host->server;
+	int status = death->wait_status;
+	int code = wait_status_code(status);
+	pmix_proc_t dead = proc_in_step(server, step, death->rank);
+	pmix_proc_t *living =
+		must_calloc(server->own->rank_count, sizeof(dead));
+	pmix_data_array_t receivers = { PMIX_PROC, 0, living };
+	pmix_info_t infos[] = {
+		{ PMIX_EVENT_AFFECTED_PROC,
+		  .value = { PMIX_PROC, .data.proc = &dead } },
+		{ PMIX_EXIT_CODE, .value = { PMIX_INT, .data.integer = code } },
+		{ PMIX_EVENT_CUSTOM_RANGE,
+		  .value = { PMIX_DATA_ARRAY, .data.darray = &receivers } },
+	};
+
+	for (uint32_t task = 0; task < server->own->rank_count; task++)
+		if (!roster_is_past(server->roster, task, PROTOCOL_PMIX,
+				    events.host->program))
+			living[receivers.size++] =
+				proc_in_step(server, server->job->step_id,
+					     server->own->ranks[task]);
+	if (receivers.size)
+		deliver(&(struct event){
+			WIFSIGNALED(status) ? PMIX_ERR_PROC_ABORTED_BY_SIG
+					    : PMIX_ERR_PROC_TERM_WO_SYNC,
+			dead, PMIX_RANGE_CUSTOM, infos, COUNT_OF(infos) });
+	free(living);
+}
+
+static void deliver_own_deaths(void)
+{
+	const struct server *server = events.host->server;
+	const struct death *death;
+
+	while ((death = roster_death(server->roster, events.deaths_seen))) {
+		events.deaths_seen++;
+		if (!events.mourned)
+			events.mourned = must_calloc(
+				server->job->layout.rank_count, sizeof(bool));
+		if (events.mourned[death->rank] ||
+		    !death_misses(death, PROTOCOL_PMIX, events.program))
+			continue;
+		events.mourned[death->rank] = true;
+		deliver_death(server->job->step_id, death);
+	}
+}
+
+static void deliver_deaths_abroad(struct reader body)
+{
+	uint32_t step = take_u32(&body);
+
+	while (body.size && !body.failed) {
+		struct death death = death_decode(&body);
+
+		if (!body.failed)
+			deliver_death(step, &death);
+	}
+}
+
+/* Returns false while it has to wait for its program. */
+static bool take_event(struct reader body)
+{
+	const struct server *server = events.host->server;
+	uint32_t step = take_u32(&body);
+	uint32_t node = take_u32(&body);
+	uint32_t program = take_u32(&body);
+	struct event event;
+
+	if (step != server->job->step_id)
+		program = events.host->program;
+	else if (node == server->job->node)
+		return true;
+	if (!events.host->program || program > events.host->program)
+		return false;
+	event.source = proc_in_step(server, step, take_u32(&body));
+	event.code = (pmix_status_t)take_u32(&body);
+	event.range = take_u32(&body);
+	event.infos = unpack_infos(&body, &event.count);
+	if (!body.failed && program == events.host->program)
+		deliver(&event);
+	infos_free(event.infos, event.count);
+	return true;
+}
+
+static void drop_held(struct held *held)
+{
+	DL_DELETE(events.held, held);
+	events.held_count--;
+	blob_drop(held->body);
+	free(held);
+}
+
+static void hold(struct reader body)
+{
+	struct held *held = must_calloc(1, sizeof(*held));
+
+	held->body = blob_from(body.data, body.size);
+	DL_APPEND(events.held, held);
+	if (++events.held_count > HELD_MAX)
+		drop_held(events.held);
+}
+
+static void review(void *owner)
+{
+	struct held *held, *next;
+
+	if (events.program != events.host->program) {
+		events.program = events.host->program;
+		events.deaths_seen = 0;
+		free(events.mourned);
+		events.mourned = NULL;
+		DL_FOREACH_SAFE(events.held, held, next)
+			if (take_event(blob_reader(held->body)))
+				drop_held(held);
+	}
+	if (events.program)
+		deliver_own_deaths();
+}
+
+static void on_letter(void *owner, const struct letter *letter)
+{
+	if (letter->type == LETTER_EVENT) {
+		review(owner);
+		if (!take_event(letter->body))
+			hold(letter->body);
+	} else if (letter->type == LETTER_DEATHS_ABROAD &&
+		   events.host->program) {
+		deliver_deaths_abroad(letter->body);
+	}
+}
+
+/* Each step's libpmix finds the receivers among its ranks. */
+static void send_to_receivers(const struct event *event, struct blob *body)
+{
+	struct server *server = events.host->server;
+	const pmix_value_t *one =
+		infos_find(event->infos, event->count, PMIX_EVENT_CUSTOM_RANGE);
+	const pmix_data_array_t *many = infos_array(
+		event->infos, event->count, PMIX_EVENT_CUSTOM_RANGE, PMIX_PROC);
+	size_t count = many ? many->size : one && one->type == PMIX_PROC;
+	uint32_t *ids = must_calloc(count, sizeof(*ids));
+	struct rankset steps;
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const pmix_proc_t *procs = many ? many->array : one->data.proc;
+
+		found += steps_parse_namespace(server->job, procs[i].nspace,
+					       &ids[found]);
+	}
+	steps = rankset_of(ids, found);
+	for (uint32_t i = 0; i < steps.range_count; i++)
+		for (uint32_t j = 0; j < steps.ranges[i].count; j++)
+			post_send(server,
+				  (struct party){ steps.ranges[i].first + j,
+						  NODE_HUB },
+				  LETTER_EVENT, blob_hold(body));
+	rankset_clear(&steps);
+	free(ids);
+}
+
+static void send_event(void *context)
+{
+	struct server *server = events.host->server;
+	struct event *event = context;
+	struct blob *body = blob_create();
+	struct report refusal;
+
+	blob_put_u32(body, server->job->step_id);
+	blob_put_u32(body, server->job->node);
+	blob_put_u32(body, events.host->program);
+	blob_put_u32(body, event->source.rank);
+	blob_put_u32(body, event->code);
+	blob_put_u32(body, event->range);
+	if (!pack_array(body, event->infos, event->count, PMIX_INFO) ||
+	    body->size > EVENT_SIZE_MAX) {
+		refusal = report_make(
+			REPORT_NOTICE, 1,
+			"an event of rank %u on %s stays on that node: its data is over 1 MiB, or cannot be packed",
+			event->source.rank, server->own->name);
+		server_report(server, &refusal);
+	} else if (event->range == PMIX_RANGE_CUSTOM) {
+		send_to_receivers(event, body);
+	} else {
+		post_send(server, post_own_hub(server),
+			  event->range == PMIX_RANGE_NAMESPACE
+				  ? LETTER_EVENT
+				  : LETTER_EVENT_FOR_JOB,
+			  blob_hold(body));
+	}
+	blob_drop(body);
+	infos_free(event->infos, event->count);
+	free(event);
+}
+
+static bool leaves_the_node(pmix_data_range_t range)
+{
+	return range == PMIX_RANGE_NAMESPACE || range == PMIX_RANGE_SESSION ||
+	       range == PMIX_RANGE_GLOBAL || range == PMIX_RANGE_CUSTOM;
+}
+
+/* libpmix has told this node's ranks. 4.2 takes no answer that comes later. */
+static pmix_status_t on_notify(pmix_status_t code, const pmix_proc_t *source,
+			       pmix_data_range_t range, pmix_info_t infos[],
+			       size_t count, pmix_op_cbfunc_t done,
+			       void *context)
+{
+	struct event *event;
+
+	if (!leaves_the_node(range) || infos_find(infos, count, FROM_HOST) ||
+	    !PMIX_CHECK_NSPACE(source->nspace, events.host->server->name))
+		return PMIX_OPERATION_SUCCEEDED;
+	event = must_calloc(1, sizeof(*event));
+	*event = (struct event){ code, *source, range, infos_copy(infos, count),
+				 count };
+	upcall_post_work(send_event, event);
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void destroy(void *owner)
+{
+	while (events.held)
+		drop_held(events.held);
+	free(events.mourned);
+}
+
+void events_listen(const struct pmix_host *host)
+{
+	events.host = host;
+	server_add_service(host->server, &(struct front){ .review = review,
+							  .destroy = destroy });
+	post_listen(host->server,
+		    &(struct post_listener){ .letter = on_letter });
+}
+
+void events_front_open(const struct pmix_host *host)
+{
+	host->module->notify_event = on_notify;
+}
