@@ -34,6 +34,7 @@ void job_encode(const struct job *job, struct blob *blob)
 	blob_put_u32(blob, job->spared);
 	blob_put_u32(blob, job->tracing);
 	blob_put_u32(blob, job->forwarding);
+	blob_put_u32(blob, job->null_input);
 	blob_put_u32(blob, job->surviving);
 	blob_put_string(blob, job->scratch);
 	blob_put_string(blob, job->working_dir);
@@ -75,6 +76,7 @@ const char *job_decode(struct reader bytes, struct job *job)
 	job->spared = take_u32(&bytes);
 	job->tracing = take_u32(&bytes);
 	job->forwarding = take_u32(&bytes);
+	job->null_input = take_u32(&bytes);
 	job->surviving = take_u32(&bytes);
 	job->scratch = take_string(&bytes);
 	job->working_dir = take_string(&bytes);

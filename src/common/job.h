@@ -45,6 +45,8 @@ struct job {
 	bool tracing;
 	/* WIREUP_FORWARD: ranks' input and output can be followed. */
 	bool forwarding;
+	/* srun's standard input is /dev/null. */
+	bool null_input;
 	/* A dead rank does not end the step: the others are told of it. */
 	bool surviving;
 	/* A folder for the server to make, whose name nobody can guess. */

@@ -209,6 +209,7 @@ static struct launched_step *find_or_add(const launch_info_t *launch)
 	};
 	step->other_fds = output_list_other_fds();
 	step->launched_at = now_us();
+	step->ticket.null_input = is_null_device(STDIN_FILENO);
 	step->ticket.tracing = trace_file && *trace_file;
 	if (step->ticket.tracing)
 		step->trace_file = must_strdup(trace_file);

@@ -29,8 +29,9 @@ void ticket_put(const struct ticket *ticket, char ***env)
 	char secret[2 * SECRET_SIZE + 1];
 
 	sodium_bin2hex(secret, sizeof(secret), ticket->secret, SECRET_SIZE);
-	env_array_overwrite_fmt(env, VARIABLE, "%u,%u,%u,%s", ticket->hub_port,
-				ticket->hub_error, ticket->tracing, secret);
+	env_array_overwrite_fmt(env, VARIABLE, "%u,%u,%u,%u,%s",
+				ticket->hub_port, ticket->hub_error,
+				ticket->tracing, ticket->null_input, secret);
 }
 
 static bool parse(const char *text, struct ticket *ticket)
@@ -40,6 +41,7 @@ static bool parse(const char *text, struct ticket *ticket)
 	return scan_u32(&text, &ticket->hub_port) && *text++ == ',' &&
 	       scan_u32(&text, &ticket->hub_error) && *text++ == ',' &&
 	       scan_u32(&text, &ticket->tracing) && *text++ == ',' &&
+	       scan_u32(&text, &ticket->null_input) && *text++ == ',' &&
 	       !sodium_hex2bin(ticket->secret, SECRET_SIZE, text, strlen(text),
 			       NULL, &size, NULL) &&
 	       size == SECRET_SIZE && ticket->hub_port <= UINT16_MAX;

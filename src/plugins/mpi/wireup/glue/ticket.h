@@ -24,6 +24,8 @@ struct ticket {
 	uint32_t hub_port;
 	uint32_t hub_error;
 	uint32_t tracing;
+	/* srun's standard input is /dev/null. */
+	uint32_t null_input;
 	uint8_t secret[SECRET_SIZE];
 };
 
