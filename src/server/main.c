@@ -18,12 +18,14 @@
 #include "common/link.h"
 #include "common/offer.h"
 #include "server/confine.h"
+#include "server/errands.h"
 #include "server/gather.h"
 #include "server/pmi/channels.h"
 #include "server/pmix/front.h"
 #include "server/pmix/refusal.h"
 #include "server/scratch.h"
 #include "server/spawn/heritage.h"
+#include "server/survival.h"
 #include "server/topology.h"
 
 struct process {
@@ -73,6 +75,8 @@ static void serve(const struct job *job, struct loop *loop)
 	gathers_open(process.server);
 	spawner_open(process.server, heritage_examine);
 	process.server->topology_file = topology_file;
+	process.server->errands = errands_open(process.server);
+	survival_open(process.server);
 	channels = channels_create(process.server, SERVER_FD_FIRST_CHANNEL);
 	if (job->withheld & OFFER_PMIX)
 		refusal_start(&refusal, process.server,

@@ -27,6 +27,8 @@ struct entry {
 	struct timer grace;
 	/* Its place among this node's deaths, while the timer runs. */
 	uint32_t turn;
+	/* The step goes on after its death; that was asked for; it has come. */
+	bool dispensable, condemned, has_died;
 };
 
 struct roster {
@@ -35,6 +37,8 @@ struct roster {
 	struct entry *entries;
 	uint32_t count, exited_count, turns;
 	struct report absence;
+	/* An array of struct death. */
+	struct blob *deaths;
 };
 
 static bool is_active(const struct entry *entry)
@@ -58,6 +62,34 @@ static struct report describe_death(const struct entry *entry)
 		entry->rank, node);
 }
 
+static void record_death(struct entry *entry)
+{
+	struct death death = { .rank = entry->rank,
+			       .wait_status = entry->wait_status };
+
+	for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
+		const struct attendance *last = &entry->attendance[protocol];
+
+		death.missed[protocol] = (struct programs){
+			last->program + (last->standing != STANDING_DEAD),
+			entry->exited ? UINT32_MAX : last->program
+		};
+	}
+	blob_put(entry->roster->deaths, &death, sizeof(death));
+	entry->has_died = true;
+}
+
+static void report_death(struct entry *entry, struct report death)
+{
+	const struct roster_setup *setup = &entry->roster->setup;
+
+	if (entry->dispensable) {
+		record_death(entry);
+		death = report_survival(&death);
+	}
+	setup->report(setup->owner, &death);
+}
+
 static void pronounce_dead(struct entry *entry)
 {
 	struct roster *roster = entry->roster;
@@ -69,7 +101,7 @@ static void pronounce_dead(struct entry *entry)
 		if (entry->exited &&
 		    entry->attendance[protocol].standing == STANDING_ACTIVE)
 			entry->attendance[protocol].standing = STANDING_DEAD;
-	roster->setup.report(roster->setup.owner, &death);
+	report_death(entry, death);
 	roster->setup.changed(roster->setup.owner);
 }
 
@@ -130,12 +162,14 @@ struct roster *roster_create(const struct roster_setup *setup)
 	roster->setup = *setup;
 	roster->node_name = node->name;
 	roster->count = node->rank_count;
+	roster->deaths = blob_create();
 	roster->entries = must_calloc(roster->count, sizeof(struct entry));
 	for (uint32_t task = 0; task < roster->count; task++) {
 		struct entry *entry = &roster->entries[task];
 
 		entry->roster = roster;
 		entry->rank = node->ranks[task];
+		entry->dispensable = job->surviving;
 		entry->grace = (struct timer){ .expired = on_grace_over,
 					       .owner = entry };
 	}
@@ -146,6 +180,7 @@ void roster_destroy(struct roster *roster)
 {
 	for (uint32_t task = 0; task < roster->count; task++)
 		loop_cancel(roster->setup.loop, &roster->entries[task].grace);
+	blob_drop(roster->deaths);
 	free(roster->entries);
 	free(roster);
 }
@@ -202,7 +237,8 @@ void roster_lose(struct roster *roster, uint32_t task, enum protocol protocol)
 	struct report suspicion;
 
 	/* Before other nodes can report what the death does to their ranks. */
-	if (roster_is_active(roster, task, protocol) && !entry->exited) {
+	if (roster_is_active(roster, task, protocol) && !entry->exited &&
+	    !entry->dispensable) {
 		suspicion = describe_death(entry);
 		suspicion.kind = REPORT_SUSPECT;
 		roster->setup.report(roster->setup.owner, &suspicion);
@@ -219,7 +255,47 @@ void roster_task_exited(struct roster *roster, uint32_t task, int wait_status)
 	roster->exited_count++;
 	entry->exited = true;
 	entry->wait_status = wait_status;
+	/* Other ranks may wait for it in ways that no server sees. */
+	if (entry->dispensable &&
+	    roster_standing(roster, task) == STANDING_NOT_STARTED)
+		record_death(entry);
 	weigh(entry);
+}
+
+void roster_condemn(struct roster *roster, uint32_t task)
+{
+	struct entry *entry = &roster->entries[task];
+
+	if (!entry->exited)
+		entry->dispensable = entry->condemned = true;
+}
+
+bool roster_is_excused(const struct roster *roster, uint32_t task)
+{
+	const struct entry *entry = &roster->entries[task];
+
+	return entry->condemned ||
+	       (entry->has_died && describe_death(entry).cause != CAUSE_SIGNAL);
+}
+
+void roster_hear_of_death(struct roster *roster, const struct death *death)
+{
+	blob_put(roster->deaths, death, sizeof(*death));
+	roster->setup.changed(roster->setup.owner);
+}
+
+const struct death *roster_death(const struct roster *roster, uint32_t index)
+{
+	if (index >= roster->deaths->size / sizeof(struct death))
+		return NULL;
+	return (const struct death *)roster->deaths->data + index;
+}
+
+bool roster_exit_status(const struct roster *roster, uint32_t task,
+			int *wait_status)
+{
+	*wait_status = roster->entries[task].wait_status;
+	return roster->entries[task].exited;
 }
 
 uint32_t roster_program(const struct roster *roster, uint32_t task,
@@ -307,17 +383,41 @@ const struct report *roster_why_absent(struct roster *roster, uint32_t task,
 			REPORT_NOTICE, 1,
 			"rank %u on %s has finalized, and other ranks wait for it",
 			entry->rank, roster->node_name);
+	if (entry->dispensable && roster->absence.kind == REPORT_FATAL) {
+		roster->absence.kind = REPORT_NOTICE;
+		roster->absence.cause = CAUSE_SURVIVED;
+	}
 	return &roster->absence;
+}
+
+static const struct report *find_dead(struct roster *roster,
+				      const struct subject *subject,
+				      enum protocol protocol)
+{
+	const struct death *death;
+
+	for (uint32_t i = 0; (death = roster_death(roster, i)); i++) {
+		if (!death_misses(death, protocol, subject->program) ||
+		    !rankset_has(&subject->members, death->rank))
+			continue;
+		roster->absence = report_make(REPORT_NOTICE, 1,
+					      "rank %u is dead", death->rank);
+		roster->absence.cause = CAUSE_SURVIVED;
+		return &roster->absence;
+	}
+	return NULL;
 }
 
 const struct report *roster_find_absent(struct roster *roster,
 					const struct subject *subject)
 {
 	enum protocol protocol = subject->kind & UINT8_MAX;
-	const struct report *why = NULL;
+	const struct report *why;
 
-	for (uint32_t task = 0;
-	     task < roster->count && !why && protocol < PROTOCOL_COUNT; task++)
+	if (protocol >= PROTOCOL_COUNT)
+		return NULL;
+	why = find_dead(roster, subject, protocol);
+	for (uint32_t task = 0; task < roster->count && !why; task++)
 		if (rankset_has(&subject->members, roster->entries[task].rank))
 			why = roster_why_absent(roster, task, protocol,
 						subject->program);

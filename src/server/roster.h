@@ -11,6 +11,7 @@
 #include "common/insight.h"
 #include "common/job.h"
 #include "common/loop.h"
+#include "server/death.h"
 
 struct roster;
 
@@ -34,10 +35,22 @@ void roster_finalize(struct roster *roster, uint32_t task,
 		     enum protocol protocol);
 void roster_abort(struct roster *roster, uint32_t task, enum protocol protocol,
 		  int code, const char *message);
-/* The program is gone. Unless it has finalized or aborted, the step ends. */
+/* The program is gone. Unless it has finalized or aborted, that is a death. */
 void roster_lose(struct roster *roster, uint32_t task, enum protocol protocol);
 void roster_task_exited(struct roster *roster, uint32_t task, int wait_status);
 
+/* It is about to be killed on request, which the step survives in any case. */
+void roster_condemn(struct roster *roster, uint32_t task);
+/* Another node's rank. */
+void roster_hear_of_death(struct roster *roster, const struct death *death);
+/* The step's survived deaths, as they became known here; NULL past the last. */
+const struct death *roster_death(const struct roster *roster, uint32_t index);
+
+/* Whether it has died, and not by a signal that was to end the whole step. */
+bool roster_is_excused(const struct roster *roster, uint32_t task);
+/* False while the task runs. */
+bool roster_exit_status(const struct roster *roster, uint32_t task,
+			int *wait_status);
 /* The task's latest program, or 0. */
 uint32_t roster_program(const struct roster *roster, uint32_t task,
 			enum protocol protocol);
@@ -62,7 +75,7 @@ bool roster_is_settled(const struct roster *roster);
 const struct report *roster_why_absent(struct roster *roster, uint32_t task,
 				       enum protocol protocol,
 				       uint32_t program);
-/* The same for any local member of a collective. */
+/* The same for a collective: any local member, or any whose death is known. */
 const struct report *roster_find_absent(struct roster *roster,
 					const struct subject *subject);
 

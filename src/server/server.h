@@ -54,6 +54,7 @@ struct server {
 	struct spawner *spawner;
 	/* Names a file of the node's topology, or is or returns NULL. */
 	const char *(*topology_file)(const struct job *job);
+	struct errands *errands;
 	struct server_private *private;
 };
 

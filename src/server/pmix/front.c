@@ -5,9 +5,14 @@
 
 #include "server/isolation.h"
 #include "server/pmix/archive.h"
+#include "server/pmix/control.h"
+#include "server/pmix/events.h"
 #include "server/pmix/gate.h"
+#include "server/pmix/groups.h"
+#include "server/pmix/log.h"
 #include "server/pmix/namespace.h"
 #include "server/pmix/peek.h"
+#include "server/pmix/queries.h"
 #include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
@@ -20,7 +25,9 @@ enum {
 	 * libpmix gives up on a get from a neighbour after 2 s, if it ever
 	 * does.
 	 */
-	LOCAL_GET_PATIENCE_MS = 3000
+	LOCAL_GET_PATIENCE_MS = 3000,
+	/* For it to answer with what a dead neighbour had committed. */
+	DEAD_GET_PATIENCE_MS = 300,
 };
 
 /* A rank's children connect under its name, so it may have several. */
@@ -58,7 +65,7 @@ static void open_program(struct pmix_front *front)
 	memset(front->user_of, 0, sizeof(front->user_of));
 	taps_notify(true);
 	/* A task may have exited already. */
-	server_start_ticking(front->server);
+	server_review_soon(front->server);
 	front->scratch =
 		scratch_create(front->server->job, front->host.program);
 	namespace_register(front->server, front->topology, front->topology_xml,
@@ -147,6 +154,11 @@ static void on_first_call(void *owner)
 	load_topology(front);
 	front->host.module = upcalls_open(front->server, on_upcall, front);
 	spawn_front_open(&front->host);
+	control_front_open(&front->host);
+	events_front_open(&front->host);
+	groups_front_open(&front->host);
+	log_front_open(&front->host);
+	queries_front_open(&front->host);
 	libpmix_start(front->host.module, front->server->job, front->topology);
 	open_program(front);
 }
@@ -243,6 +255,17 @@ struct inspection {
 	bool waiting;
 };
 
+/* A rank may have died after a fence that is with the host: that decides. */
+static bool refuse_if_stuck(const struct tapped_request *request)
+{
+	if (request->is_fence
+		    ? request->is_with_host
+		    : now_ms() - request->since_ms < DEAD_GET_PATIENCE_MS)
+		return false;
+	tapped_request_refuse(request);
+	return true;
+}
+
 static void check_for_absent(void *owner, const struct tapped_request *request)
 {
 	struct inspection *inspection = owner;
@@ -252,13 +275,17 @@ static void check_for_absent(void *owner, const struct tapped_request *request)
 		roster_find_absent(front->server->roster, &subject);
 	struct report failure;
 
+	if (why && why->cause == CAUSE_SURVIVED) {
+		inspection->waiting |= !refuse_if_stuck(request);
+		return;
+	}
 	if (!why || (why->kind != REPORT_FATAL && request->has_timeout))
 		return;
 	inspection->waiting = true;
 	if (why->kind != REPORT_FATAL && !request->is_fence &&
 	    now_ms() - request->since_ms < LOCAL_GET_PATIENCE_MS)
 		return;
-	/* There is no way to fail just this request. */
+	/* libpmix would keep the request, and match it with a later one. */
 	failure = *why;
 	failure.kind = REPORT_FATAL;
 	if (server_report(front->server, &failure))
@@ -271,7 +298,7 @@ static bool has_lost_a_rank(const struct pmix_front *front)
 		if (roster_is_past(front->server->roster, task, PROTOCOL_PMIX,
 				   front->host.program))
 			return true;
-	return false;
+	return roster_death(front->server->roster, 0);
 }
 
 static bool tick(void *owner)
@@ -332,7 +359,8 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 				   .admit = admit,
 				   .closed = on_closed };
 
-	front->server = server;
+	front->server = front->host.server = server;
+	events_listen(&front->host);
 	front->gate = gate_create(&gate, listener);
 	front->requests = (struct requests){ .server = server,
 					     .world_fenced = on_world_fenced,

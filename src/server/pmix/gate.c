@@ -21,6 +21,7 @@ struct connection {
 	struct watch watch;
 	uint32_t task;
 	enum libpmix_encoding encoding;
+	uint32_t release;
 	bool held;
 	/* Set once it is admitted. */
 	struct tap *tap;
@@ -37,9 +38,9 @@ struct gate {
 static void drop(struct gate *gate, struct connection *connection)
 {
 	DL_DELETE(gate->connections, connection);
-	loop_close(gate->loop, &connection->watch);
 	if (connection->tap)
 		tap_detach(connection->tap);
+	loop_close(gate->loop, &connection->watch);
 	free(connection);
 }
 
@@ -86,6 +87,8 @@ static void consider(struct connection *connection)
 	 * ms. */
 	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	readahead_attach(gate->setup.server, copy, connection->task);
+	tap_introduce(connection->tap, connection->watch.fd,
+		      connection->release);
 	libpmix_serve(copy);
 	/* libpmix shuts its side down once it has read all that a rank sent. */
 	connection->watch.ready = on_closed;
@@ -118,9 +121,12 @@ static void on_greeting(void *owner, uint32_t events)
 	if (size > 0 && events == EPOLLIN)
 		result = libpmix_read_greeting(reader_of(bytes, size),
 					       server->name, &rank, &needed);
-	if (result == GREETING_WHOLE)
+	if (result == GREETING_WHOLE) {
 		connection->encoding =
 			libpmix_read_encoding(reader_of(bytes, size));
+		connection->release =
+			libpmix_read_release(reader_of(bytes, size));
+	}
 	if (result == GREETING_PARTIAL)
 		set_low_water(connection->watch.fd, (int)needed);
 	else if (result == GREETING_WHOLE &&

@@ -8,6 +8,7 @@
 #include "server/isolation.h"
 #include "server/pmi/mapping.h"
 #include "server/pmix/locality.h"
+#include "server/pmix/queries.h"
 #include "server/scratch.h"
 
 /*
@@ -247,6 +248,10 @@ static void add_rank_keys(struct blob *list, const struct server *server,
 	add_rank(keys, PMIX_GLOBAL_RANK, rank);
 	add_u32(keys, PMIX_APPNUM, server->apps.app_of[rank]);
 	add_rank(keys, PMIX_APP_RANK, server->apps.place_of[rank]);
+	if (server->apps.count > 1)
+		add_made(keys, PMIX_PSET_NAME,
+			 must_format(PSET_FORMAT, server->apps.app_of[rank]),
+			 PMIX_STRING);
 	add_u32(keys, PMIX_NODEID, layout->node_of[rank]);
 	add_u16(keys, PMIX_LOCAL_RANK, task);
 	add_u16(keys, PMIX_NODE_RANK, task);

@@ -12,19 +12,39 @@
 #include <uthash.h>
 #include <utlist.h>
 
+#include "server/pmix/outlet.h"
 #include "server/pmix/readahead.h"
 #include "server/pmix/upcall.h"
 
+enum {
+	/* An answer seldom finds a rank's socket full. */
+	FLUSH_RETRY_MS = 2
+};
+
 struct pending {
-	struct pending *prev, *next;
-	uint32_t tag;
+	/* First, so that it leads back to the whole. */
 	struct tapped_request request;
+	struct pending *prev, *next;
+	struct tap *tap;
+	uint32_t tag;
 	bool passed;
+};
+
+/* A request whose reply from libpmix is to be dropped. */
+struct taken {
+	uint32_t tag;
+	UT_hash_handle hh;
 };
 
 struct tap {
 	int fd;
 	uint32_t task;
+	/* The descriptor in its low half, and a count in the other. */
+	uint64_t id;
+	uint32_t release;
+	struct outlet outlet;
+	struct timer flush;
+	struct taken *taken;
 	/* libpmix reads a header and then a body, each into one buffer. */
 	struct libpmix_header header;
 	size_t header_size, body_size;
@@ -41,6 +61,10 @@ struct tap {
 };
 
 static const struct server *server;
+static struct {
+	call_handler *handle;
+	void *owner;
+} diversions[CALL_FOR_LIBPMIX + 1];
 static _Thread_local bool on_server_thread;
 /* Guards all that follows. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -53,6 +77,47 @@ static bool is_neighbour(pmix_rank_t rank)
 
 	return rank < layout->rank_count &&
 	       layout->node_of[rank] == server->job->node;
+}
+
+static void take_over(struct tap *tap, uint32_t tag)
+{
+	struct taken *taken = must_calloc(1, sizeof(*taken));
+
+	taken->tag = tag;
+	HASH_ADD(hh, tap->taken, tag, sizeof(tag), taken);
+}
+
+static void run_call(void *context)
+{
+	struct call *call = context;
+
+	if (dialect_read(call->kind, call->release, blob_reader(call->body),
+			 &call->content))
+		diversions[call->kind].handle(diversions[call->kind].owner,
+					      call);
+	else
+		call_finish(call, PMIX_ERR_BAD_PARAM);
+}
+
+static bool divert(struct tap *tap, struct reader body,
+		   const struct libpmix_request *sent)
+{
+	enum call_kind kind = dialect_classify(tap->release, body, sent);
+	struct call *call;
+
+	if (!diversions[kind].handle)
+		return false;
+	call = must_calloc(1, sizeof(*call));
+	*call = (struct call){ .kind = kind,
+			       .task = tap->task,
+			       .release = tap->release,
+			       .body = blob_from(body.data, body.size),
+			       .connection = tap->id,
+			       .tag = tap->header.tag };
+	dialect_disarm((uint8_t *)body.data);
+	take_over(tap, call->tag);
+	upcall_post_work(run_call, call);
+	return true;
 }
 
 static void note_request(struct tap *tap, struct reader body)
@@ -69,17 +134,19 @@ static void note_request(struct tap *tap, struct reader body)
 		tap->commit = COMMIT_SENT;
 		tap->commit_tag = tap->header.tag;
 	}
-	if (request.is_fence ||
-	    (sent.command == COMMAND_GET && !sent.immediate &&
-	     is_neighbour(sent.procs->rank)))
+	if (!divert(tap, body, &sent) &&
+	    (request.is_fence ||
+	     (sent.command == COMMAND_GET && !sent.immediate &&
+	      is_neighbour(sent.procs->rank))))
 		request.members = upcall_members(sent.procs, sent.proc_count);
 	free(sent.procs);
 	if (!request.members.range_count)
 		return;
 	request.since_ms = now_ms();
 	pending = must_calloc(1, sizeof(*pending));
-	*pending =
-		(struct pending){ .tag = tap->header.tag, .request = request };
+	*pending = (struct pending){ .request = request,
+				     .tap = tap,
+				     .tag = tap->header.tag };
 	DL_APPEND(tap->pending, pending);
 	if (notifying)
 		upcall_post_waiting(request.is_fence);
@@ -119,25 +186,43 @@ static void note_commit_reply(struct tap *tap, const struct iovec *body)
 		upcall_post_commit(server->own->ranks[tap->task]);
 }
 
-/* A reply is a header, with the request's tag, and a body. */
-static void note_write(struct tap *tap, const struct iovec parts[2])
+static bool was_taken_over(struct tap *tap, uint32_t tag)
+{
+	struct taken *taken;
+
+	HASH_FIND(hh, tap->taken, &tag, sizeof(tag), taken);
+	if (!taken)
+		return false;
+	HASH_DEL(tap->taken, taken);
+	free(taken);
+	return true;
+}
+
+/*
+ * A reply is a header, with the request's tag, and a body. Returns whether it
+ * is to reach the rank.
+ */
+static bool note_write(struct tap *tap, const struct iovec parts[2])
 {
 	struct libpmix_header header;
 	struct pending *pending;
 
 	if (parts[0].iov_len != sizeof(header))
-		return;
+		return true;
 	memcpy(&header, parts[0].iov_base, sizeof(header));
+	if (was_taken_over(tap, header.tag))
+		return false;
 	if (tap->commit == COMMIT_SENT && tap->commit_tag == header.tag)
 		note_commit_reply(tap, &parts[1]);
 	DL_SEARCH_SCALAR(tap->pending, pending, tag, header.tag);
 	if (!pending)
-		return;
+		return true;
 	if (pending->request.is_fence && !pending->passed)
 		libpmix_deny_success(&parts[1], pending->request.has_timeout
 							? PMIX_ERR_TIMEOUT
 							: PMIX_ERR_UNREACH);
 	drop_pending(tap, pending);
+	return true;
 }
 
 static struct tap *tap_of(int fd)
@@ -165,16 +250,77 @@ OVERRIDES_LIBC ssize_t read(int fd, void *buf, size_t nbytes)
 
 OVERRIDES_LIBC ssize_t writev(int fd, const struct iovec *iovec, int count)
 {
-	struct tap *tap;
+	struct tap *tap = NULL;
+	ssize_t size = 0;
 
-	if (count == 2 && server && !on_server_thread) {
+	if (server && !on_server_thread) {
 		pthread_mutex_lock(&lock);
 		tap = tap_of(fd);
-		if (tap)
-			note_write(tap, iovec);
+		if (tap && count == 2 && !note_write(tap, iovec))
+			size = (ssize_t)(iovec[0].iov_len + iovec[1].iov_len);
+		else if (tap)
+			size = outlet_write(&tap->outlet, fd, iovec, count);
 		pthread_mutex_unlock(&lock);
 	}
-	return readahead_writev(fd, iovec, count);
+	return tap ? size : readahead_writev(fd, iovec, count);
+}
+
+static void flush(struct tap *tap)
+{
+	if (!outlet_flush(&tap->outlet))
+		loop_after(server->loop, &tap->flush, FLUSH_RETRY_MS);
+}
+
+static void on_flush_due(void *owner)
+{
+	pthread_mutex_lock(&lock);
+	flush(owner);
+	pthread_mutex_unlock(&lock);
+}
+
+static void send_reply(struct tap *tap, uint32_t tag, const struct blob *reply)
+{
+	outlet_add_reply(&tap->outlet, tag, blob_reader(reply));
+	flush(tap);
+}
+
+void taps_divert(enum call_kind kind, call_handler *handle, void *owner)
+{
+	diversions[kind].handle = handle;
+	diversions[kind].owner = owner;
+}
+
+void call_answer(struct call *call, struct blob *reply)
+{
+	struct tap *tap;
+
+	pthread_mutex_lock(&lock);
+	tap = tap_of((int)(call->connection & INT32_MAX));
+	if (tap && tap->id == call->connection)
+		send_reply(tap, call->tag, reply);
+	pthread_mutex_unlock(&lock);
+	blob_drop(reply);
+	dialect_clear(&call->content);
+	blob_drop(call->body);
+	free(call);
+}
+
+void call_finish(struct call *call, pmix_status_t status)
+{
+	call_answer(call, dialect_status_reply(call->release, status));
+}
+
+void tapped_request_refuse(const struct tapped_request *request)
+{
+	struct pending *pending = (struct pending *)request;
+	struct tap *tap = pending->tap;
+	struct blob *reply =
+		dialect_status_reply(tap->release, PMIX_ERR_UNREACH);
+
+	take_over(tap, pending->tag);
+	send_reply(tap, pending->tag, reply);
+	blob_drop(reply);
+	drop_pending(tap, pending);
 }
 
 void taps_open(const struct server *own_server)
@@ -193,9 +339,12 @@ static void unhook(struct tap *tap)
 
 struct tap *tap_attach(int fd, uint32_t task)
 {
+	static uint64_t count;
 	struct tap *tap = must_calloc(1, sizeof(*tap));
 
-	tap->fd = fd;
+	tap->fd = tap->outlet.fd = fd;
+	tap->id = ++count << 32 | (uint32_t)fd;
+	tap->flush = (struct timer){ .expired = on_flush_due, .owner = tap };
 	tap->task = task;
 	tap->attached = true;
 	pthread_mutex_lock(&lock);
@@ -206,6 +355,12 @@ struct tap *tap_attach(int fd, uint32_t task)
 	return tap;
 }
 
+void tap_introduce(struct tap *tap, int own_fd, uint32_t release)
+{
+	tap->outlet.fd = own_fd;
+	tap->release = release;
+}
+
 void tap_detach(struct tap *tap)
 {
 	pthread_mutex_lock(&lock);
@@ -213,23 +368,33 @@ void tap_detach(struct tap *tap)
 	pthread_mutex_unlock(&lock);
 	while (tap->pending)
 		drop_pending(tap, tap->pending);
+	while (tap->taken)
+		was_taken_over(tap, tap->taken->tag);
+	loop_cancel(server->loop, &tap->flush);
+	outlet_clear(&tap->outlet);
 	free(tap);
+}
+
+static bool is_fence_of(const struct pending *pending,
+			const struct rankset *members)
+{
+	return pending->request.is_fence &&
+	       rankset_equals(&pending->request.members, members);
 }
 
 bool taps_all_are_in_fence(const struct rankset *members)
 {
 	const struct layout_node *own = server->own;
 	bool *entered = must_calloc(own->rank_count, sizeof(*entered));
-	const struct pending *pending;
+	struct pending *pending;
 	bool all = true;
 
 	pthread_mutex_lock(&lock);
 	for (struct tap *tap = taps; tap; tap = tap->hh.next)
 		DL_FOREACH(tap->pending, pending)
-			entered[tap->task] |=
-				pending->request.is_fence &&
-				rankset_equals(&pending->request.members,
-					       members);
+			if (is_fence_of(pending, members))
+				entered[tap->task] =
+					pending->request.is_with_host = true;
 	pthread_mutex_unlock(&lock);
 	for (uint32_t task = 0; task < own->rank_count && all; task++)
 		all = entered[task] || !rankset_has(members, own->ranks[task]);
@@ -260,11 +425,11 @@ void taps_visit(void (*visit)(void *owner,
 			      const struct tapped_request *request),
 		void *owner)
 {
-	struct pending *pending;
+	struct pending *pending, *next;
 
 	pthread_mutex_lock(&lock);
 	for (struct tap *tap = taps; tap; tap = tap->hh.next)
-		DL_FOREACH(tap->pending, pending)
+		DL_FOREACH_SAFE(tap->pending, pending, next)
 			visit(owner, &pending->request);
 	pthread_mutex_unlock(&lock);
 }

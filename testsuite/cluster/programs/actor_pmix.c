@@ -18,22 +18,27 @@
 #include <string.h>
 
 #include "actor.h"
+#include "actor_pmix.h"
 
 static struct world *world;
-static pmix_proc_t self;
+pmix_proc_t self;
 static pmix_scope_t scope = PMIX_GLOBAL;
 static sem_t fences_done;
 static int fences_started;
 static atomic_int fence_error;
 
 /* Releases word these differently. */
-static const char *problem_of(pmix_status_t status)
+const char *problem_of(pmix_status_t status)
 {
 	switch (status) {
 	case PMIX_SUCCESS:
 		return NULL;
 	case PMIX_ERR_NOT_FOUND:
 		return "NOT-FOUND";
+	case PMIX_ERR_NOT_SUPPORTED:
+		return "NOT-SUPPORTED";
+	case PMIX_ERR_BAD_PARAM:
+		return "BAD-PARAM";
 	case PMIX_ERR_TIMEOUT:
 		return "TIMEOUT";
 	case PMIX_ERR_COMM_FAILURE:
@@ -44,7 +49,7 @@ static const char *problem_of(pmix_status_t status)
 	}
 }
 
-static pmix_proc_t proc_of(pmix_rank_t rank)
+pmix_proc_t proc_of(pmix_rank_t rank)
 {
 	pmix_proc_t proc = self;
 
@@ -89,7 +94,7 @@ static const char *put(const char *key, const char *value)
 	return problem_of(status == PMIX_SUCCESS ? PMIx_Commit() : status);
 }
 
-static size_t add_timeout(pmix_info_t *info)
+size_t add_timeout(pmix_info_t *info)
 {
 	*info = (pmix_info_t){
 		.key = PMIX_TIMEOUT,
@@ -261,7 +266,7 @@ static const char *special(const char *action, const char *argument)
 	} else if (!strcmp(action, "release")) {
 		printf("%u: %s\n", self.rank, PMIx_Get_version());
 	} else {
-		problem = "unknown action";
+		problem = use_service(action, argument);
 	}
 	return problem;
 }

@@ -5,7 +5,8 @@ include testsuite/cluster/programs/spawn.mk
 
 check_PROGRAMS += %D%/actor
 %C%_actor_SOURCES = %D%/actor.c %D%/actor.h \
-	%D%/actor_pmi1.c %D%/actor_pmi2.c %D%/actor_pmix.c
+	%D%/actor_pmi1.c %D%/actor_pmi2.c %D%/actor_pmix.c \
+	%D%/actor_pmix.h %D%/actor_services.c
 %C%_actor_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_actor_LDADD = $(PMIX_LIBS) -lpmi2
 
