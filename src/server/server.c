@@ -19,8 +19,8 @@ struct listed_front {
 };
 
 #define EACH_FRONT(server, each)                                               \
-	for (const struct listed_front *each = (server)->private->all; (each); \
-	     (each) = (each)->next)
+	for (const struct listed_front *(each) = (server)->private->all;       \
+	     (each); (each) = (each)->next)
 
 struct server_private {
 	struct listed_front *all;

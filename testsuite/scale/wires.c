@@ -98,9 +98,10 @@ static void send_next(void *target)
 	struct wires *wires = wire->wires;
 	struct agenda *agenda = wires->agenda;
 	double start = MAX(agenda->now, transit->ready);
-	size_t size = wire->next_turn ? MIN(transit->unsent, BURST_SIZE)
-				      : transit->unsent;
+	size_t size = wire->prev_turn != wire ? MIN(transit->unsent, BURST_SIZE)
+					      : transit->unsent;
 
+	DL_DELETE2(port->turns, wire, prev_turn, next_turn);
 	occupy(&port->sending, start, time_on_link(transit, size));
 	if (size < transit->unsent) {
 		transit->unsent -= size;
@@ -111,7 +112,6 @@ static void send_next(void *target)
 		agenda_add(agenda, start + wires->costs.latency, on_first_byte,
 			   transit);
 	}
-	DL_DELETE2(port->turns, wire, prev_turn, next_turn);
 	if (wire->waiting)
 		DL_APPEND2(port->turns, wire, prev_turn, next_turn);
 	if (port->turns)

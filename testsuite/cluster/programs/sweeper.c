@@ -31,12 +31,13 @@ static pmix_proc_t proc_of(pmix_rank_t rank)
 
 static void put(const char *key, pmix_scope_t scope, int edition)
 {
+	char *data = malloc(bytes);
 	pmix_value_t value = { .type = PMIX_BYTE_OBJECT,
-			       .data.bo = { malloc(bytes), bytes } };
+			       .data.bo = { data, bytes } };
 
-	memset(value.data.bo.bytes, (int)self.rank + edition, bytes);
+	memset(data, (int)self.rank + edition, bytes);
 	check(PMIx_Put(scope, key, &value), "put");
-	free(value.data.bo.bytes);
+	free(data);
 }
 
 static void fence(bool collect)
