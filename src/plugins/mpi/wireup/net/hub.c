@@ -5,10 +5,12 @@
 #include "common/insight.h"
 #include "common/link.h"
 #include "net/census.h"
+#include "net/crier.h"
 #include "net/directory.h"
 #include "net/gatherings.h"
 #include "net/judge.h"
 #include "net/listener.h"
+#include "net/logbook.h"
 #include "net/siblings.h"
 
 enum {
@@ -54,6 +56,7 @@ struct hub {
 	struct office *office;
 	struct siblings *siblings;
 	struct connections *connections;
+	struct crier *crier;
 	/* The protocol and program whose stall was last told of. */
 	uint64_t last_stall;
 	struct blob *spans;
@@ -475,6 +478,8 @@ static void open_office(struct hub *hub)
 	directory_open(hub->office);
 	hub->connections = connections_open(hub->office);
 	gatherings_open(hub->office, hub->connections);
+	hub->crier = crier_open(hub->office, hub->connections);
+	logbook_open(hub->office);
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -593,6 +598,11 @@ void hub_finish(struct hub *hub)
 const struct report *hub_verdict(const struct hub *hub)
 {
 	return judge_verdict(hub->judge);
+}
+
+bool hub_has_survived(const struct hub *hub)
+{
+	return !hub->unsettled && crier_has_survived(hub->crier);
 }
 
 void hub_encode_spans(const struct hub *hub, struct blob *blob)

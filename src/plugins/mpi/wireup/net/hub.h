@@ -65,6 +65,8 @@ const struct judge *hub_judge(const struct hub *hub);
 void hub_finish(struct hub *hub);
 /* The report that ended the step, or NULL. */
 const struct report *hub_verdict(const struct hub *hub);
+/* Whether ranks have died, and all the others have exited with code 0. */
+bool hub_has_survived(const struct hub *hub);
 /* Appends the spans that nodes have sent. */
 void hub_encode_spans(const struct hub *hub, struct blob *blob);
 

@@ -7,3 +7,6 @@ net_sources += \
 	%D%/registry.c %D%/registry.h \
 	%D%/siblings.c %D%/siblings.h \
 	%D%/survey.c %D%/survey.h
+net_sources += \
+	%D%/crier.c %D%/crier.h \
+	%D%/logbook.c %D%/logbook.h
