@@ -34,7 +34,8 @@ struct engine {
 	struct doorstep *doorstep;
 	/* How to reach ranks of this node, and of others. */
 	const struct carrier *near, *far;
-	atomic_uint news; /* counts announcements */
+	const struct device_paths *device_paths; /* NULL leaves only packets */
+	atomic_uint news;			 /* counts announcements */
 };
 
 extern struct engine engine;

@@ -38,6 +38,8 @@ static bool apply_notification(const struct record *record)
 
 	if (!segment || record->offset >= segment->description.notifications)
 		return false;
+	if (engine.device_paths)
+		engine.device_paths->flush();
 	atomic_store_explicit(&segment->board->notifications[record->offset],
 			      record->value, memory_order_release);
 	return true;
@@ -134,9 +136,7 @@ static void answer_key(struct peer *peer, const struct record *record)
 		answer(peer, false, 0, 0);
 		return;
 	}
-	if (!segment->has_key)
-		segment->has_key = must_calloc(engine.size, sizeof(bool));
-	segment->has_key[peer->rank] = true;
+	segment_note_key(segment, peer->rank);
 	key = peer->carrier->key_of(segment);
 	answer(peer, true, key.address, key.key);
 }

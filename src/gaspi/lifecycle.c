@@ -5,6 +5,8 @@
 
 #include "gaspi/arena.h"
 #include "gaspi/far.h"
+#include "gaspi/gpu/ipc.h"
+#include "gaspi/gpu/paths.h"
 #include "gaspi/group.h"
 #include "gaspi/health.h"
 #include "gaspi/near.h"
@@ -21,6 +23,8 @@ void (*const letter_handlers[LETTER_KINDS])(struct letter *letter) = {
 	[LETTER_COLLECTIVE] = collective_take_letter,
 	[LETTER_PASSIVE] = passive_take_message,
 	[LETTER_PASSIVE_TAKEN] = passive_take_credit,
+	[LETTER_PIPELINE] = paths_take_note,
+	[LETTER_IPC] = ipc_take_letter,
 };
 
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
@@ -90,6 +94,7 @@ static gaspi_return_t start_running(struct deadline *deadline)
 	peers_open();
 	queues_open();
 	groups_open();
+	paths_open();
 	if (!progress_start())
 		return fail_by_errno("start the progress thread");
 	if (engine.config.net_info)
@@ -110,6 +115,7 @@ static void tear_down(int close_timeout)
 	if (provider.info)
 		wireup_close(launcher, close_timeout);
 	far_close();
+	paths_close();
 	near_close();
 	peers_close();
 	questions_close();
@@ -117,6 +123,7 @@ static void tear_down(int close_timeout)
 	collectives_close();
 	passive_close();
 	segments_close();
+	gpus_close();
 	views_close();
 	ops_close();
 	health_close();
@@ -157,6 +164,9 @@ static gaspi_return_t all_have_finished(void *unused)
 {
 	if (!stage.has_drained && !(peers_are_idle() && far_is_idle()))
 		return GASPI_TIMEOUT;
+	/* CUDA wants this done before the owners free their memory. */
+	if (!stage.has_drained)
+		ipc_unmap(NULL);
 	stage.has_drained = true;
 	health_hush();
 	return launcher_barrier();

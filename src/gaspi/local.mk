@@ -51,3 +51,5 @@ src_gaspi_libGPI2_la_LIBADD = src/api/libwireup.la -lpthread
 src_gaspi_libGPI2_la_LDFLAGS = -version-info 1:0:0 \
 	-Wl,--version-script=$(srcdir)/src/gaspi/libGPI2.map
 EXTRA_src_gaspi_libGPI2_la_DEPENDENCIES = src/gaspi/libGPI2.map
+
+include src/gaspi/gpu/local.mk

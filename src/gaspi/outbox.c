@@ -102,6 +102,8 @@ static enum step put_answer(struct packer *packer, struct op *op)
 {
 	if ((op->view && op->view->transfers) || !make_room(packer))
 		return STEP_BLOCKED;
+	if (op->view && engine.device_paths)
+		engine.device_paths->forget(op->view);
 	put_record(packer, op, 0);
 	return STEP_SENT;
 }
@@ -185,17 +187,28 @@ static bool has_key(struct op *op)
 	return op->view->key_state == KEY_HELD;
 }
 
+static bool takes_rma(const struct description *description)
+{
+	return description->kind != MEMORY_DEVICE || description->is_exposed;
+}
+
+static bool touches_device(const struct op *op)
+{
+	return op->local->device || op->view->description.kind == MEMORY_DEVICE;
+}
+
 static bool suits_rma(const struct op *op)
 {
 	return op->peer->carrier->transfer && op->whole_size > INLINE_MAX &&
-	       !op->local->device &&
-	       op->view->description.kind != MEMORY_DEVICE;
+	       takes_rma(&op->local->description) &&
+	       takes_rma(&op->view->description);
 }
 
 bool is_loose_write(const struct op *op)
 {
 	return op->record.type == RECORD_WRITE &&
-	       op->whole_size > op->peer->carrier->ordered_size;
+	       (op->whole_size > op->peer->carrier->ordered_size ||
+		touches_device(op));
 }
 
 /* The target's CPU applies a record later than its NIC applies RMA. */
@@ -230,6 +243,38 @@ static enum step start_transfer(struct packer *packer, struct op *op)
 	return op->record.size ? STEP_MORE : STEP_SENT;
 }
 
+static enum step put_in_packets(struct packer *packer, struct op *op)
+{
+	if (op->peer->loose_writes)
+		return STEP_BLOCKED;
+	return op->record.type == RECORD_WRITE ? put_data(packer, op)
+					       : put_question(packer, op, 0);
+}
+
+static bool suits_device_path(const struct op *op)
+{
+	return engine.device_paths && !op->begun &&
+	       op->whole_size > INLINE_MAX && touches_device(op);
+}
+
+static enum step start_on_device(struct packer *packer, struct op *op)
+{
+	enum device_answer answer;
+
+	if (op->view->gone)
+		return give_up(op);
+	if (could_overtake_write(op) ||
+	    (op->record.type == RECORD_READ && op->peer->loose_writes))
+		return STEP_BLOCKED;
+	answer = engine.device_paths->start(op);
+	if (answer == DEVICE_DECLINES)
+		return put_in_packets(packer, op);
+	if (answer == DEVICE_WAITS)
+		return STEP_BLOCKED;
+	count_transfer(op);
+	return STEP_SENT;
+}
+
 static enum step start_atomic(struct packer *packer, struct op *op)
 {
 	const struct carrier *carrier = op->peer->carrier;
@@ -259,11 +304,8 @@ static enum step advance(struct packer *packer, struct op *op)
 	case RECORD_READ:
 		if (suits_rma(op))
 			return start_transfer(packer, op);
-		if (op->peer->loose_writes)
-			return STEP_BLOCKED;
-		return op->record.type == RECORD_WRITE
-			       ? put_data(packer, op)
-			       : put_question(packer, op, 0);
+		return suits_device_path(op) ? start_on_device(packer, op)
+					     : put_in_packets(packer, op);
 	case RECORD_NOTIFY:
 		return put_notification(packer, op);
 	case RECORD_NOTIFY_SELF:

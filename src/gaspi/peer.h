@@ -30,6 +30,21 @@ struct carrier {
 	struct remote_key (*key_of)(const struct segment *segment);
 };
 
+enum device_answer {
+	DEVICE_DECLINES, /* it has to go in packets */
+	DEVICE_WAITS,
+	DEVICE_STARTS, /* it ends in peer_end_transfer, at a later turn */
+};
+
+/* For a write or read with a device's memory at either end: see gpu/paths.h. */
+struct device_paths {
+	enum device_answer (*start)(struct op *op);
+	/* Its owner has taken back the view's key. */
+	void (*forget)(const struct view *view);
+	/* Makes what RMA has written visible, before a notification is. */
+	void (*flush)(void);
+};
+
 /* After a failure, a queue's notifications are dropped until its next epoch. */
 struct spoilage {
 	bool spoiled[QUEUE_MAX];

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "gaspi/far.h"
+#include "gaspi/gpu/paths.h"
 #include "gaspi/health.h"
 #include "gaspi/near.h"
 
@@ -40,15 +41,16 @@ static struct {
 static bool take_turn(bool is_caller)
 {
 	unsigned int news = engine.news;
-	bool arrived;
+	bool arrived, moved;
 
 	progress.has_more = peers_flush(true);
 	arrived = near_poll();
 	arrived |= far_poll();
-	if (arrived) {
+	moved = paths_poll();
+	if (arrived || moved) {
 		/* A caller is likely to send next, and the receipt with that.
 		 */
-		progress.has_more = peers_flush(!is_caller);
+		progress.has_more = peers_flush(!is_caller) || moved;
 		engine_announce();
 	}
 	return engine.news != news;
@@ -72,7 +74,7 @@ void progress_lock(void)
 void progress_poll(bool with_fabric)
 {
 	if (!(with_fabric && engine.far) && !near_has_mail() &&
-	    !peers_are_busy())
+	    !peers_are_busy() && !paths_are_busy())
 		return;
 	if (!engine_try_lock())
 		return;
@@ -135,7 +137,7 @@ static int64_t prepare_sleep(void)
 
 	if (!near_prepare_sleep() || (provider.fd >= 0 && !far_prepare_sleep()))
 		return 0;
-	if (near_wants_retry() || far_wants_retry() ||
+	if (near_wants_retry() || far_wants_retry() || paths_want_retry() ||
 	    (engine.far && provider.fd < 0)) {
 		span = progress.pause;
 		if (progress.pause < LONGEST_PAUSE_NS)

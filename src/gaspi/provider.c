@@ -6,6 +6,8 @@
 
 #include <rdma/fi_endpoint.h>
 
+#include "gaspi/gpu/driver.h"
+
 #define CQ_SIZE 4096
 
 struct region {
@@ -21,7 +23,7 @@ static int open_best(void)
 		.threading = FI_THREAD_DOMAIN,
 		.resource_mgmt = FI_RM_ENABLED,
 		.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED |
-			   FI_MR_PROV_KEY | FI_MR_ENDPOINT,
+			   FI_MR_PROV_KEY | FI_MR_ENDPOINT | FI_MR_HMEM,
 	};
 	struct fi_info hints = {
 		.caps = FI_MSG | FI_RMA,
@@ -29,7 +31,9 @@ static int open_best(void)
 		.domain_attr = &domain,
 	};
 
-	return wireup_open_best(launcher, &hints, FI_ATOMIC);
+	/* Providers start CUDA for FI_HMEM, and may slow all messages down. */
+	return wireup_open_best(launcher, &hints,
+				FI_ATOMIC | (driver_is_loaded() ? FI_HMEM : 0));
 }
 
 static bool is_named(const char *name)
@@ -121,29 +125,54 @@ static int attach(struct fid_mr *mr)
 	return result ? result : fi_mr_enable(mr);
 }
 
-struct region *region_open(void *memory, size_t size, bool by_key)
+#define LOCAL_ACCESS (FI_SEND | FI_RECV | FI_READ | FI_WRITE)
+#define ALL_ACCESS (LOCAL_ACCESS | FI_REMOTE_READ | FI_REMOTE_WRITE)
+
+static int enrol(struct iovec memory, struct fi_mr_attr attr,
+		 struct region **made)
 {
 	struct region *region = must_calloc(1, sizeof(*region));
-	uint64_t access = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
 	int result;
 
-	if (by_key)
-		access |= FI_REMOTE_READ | FI_REMOTE_WRITE;
-	region->memory = memory;
-	result = fi_mr_reg(wireup_domain(launcher), memory, size, access, 0,
-			   random_key(), 0, &region->mr, NULL);
+	region->memory = memory.iov_base;
+	attr.mr_iov = &memory;
+	attr.iov_count = 1;
+	attr.requested_key = random_key();
+	result = fi_mr_regattr(wireup_domain(launcher), &attr, 0, &region->mr);
 	if (result)
 		region->mr = NULL;
 	else
 		result = attach(region->mr);
-	if (!result)
-		return region;
-	engine_complain("cannot register %zu bytes with %s: %s; see "
-			"\"ulimit -l\"",
-			size, provider.info->fabric_attr->prov_name,
-			strerror(-result));
-	region_close(region);
-	return NULL;
+	if (result)
+		region_close(region);
+	*made = result ? NULL : region;
+	return result;
+}
+
+struct region *region_open(void *memory, size_t size, bool by_key)
+{
+	struct fi_mr_attr attr = { .access =
+					   by_key ? ALL_ACCESS : LOCAL_ACCESS };
+	struct region *region;
+	int result = enrol((struct iovec){ memory, size }, attr, &region);
+
+	if (result)
+		engine_complain("cannot register %zu bytes with %s: %s; see "
+				"\"ulimit -l\"",
+				size, provider.info->fabric_attr->prov_name,
+				strerror(-result));
+	return region;
+}
+
+struct region *region_open_on_device(void *memory, size_t size, int device)
+{
+	struct fi_mr_attr attr = { .access = ALL_ACCESS,
+				   .iface = FI_HMEM_CUDA,
+				   .device.cuda = device };
+	struct region *region;
+
+	enrol((struct iovec){ memory, size }, attr, &region);
+	return region;
 }
 
 void region_close(struct region *region)

@@ -30,6 +30,8 @@ struct region;
 
 /* Returns NULL, after a message, if it fails. Peers can reach it `by_key`. */
 struct region *region_open(void *memory, size_t size, bool by_key);
+/* Of a CUDA device, for peers too. Returns NULL, in silence, if it fails. */
+struct region *region_open_on_device(void *memory, size_t size, int device);
 /* These two take NULL. */
 void region_close(struct region *region);
 void *region_descriptor(const struct region *region);

@@ -75,7 +75,9 @@ struct description {
 	uint32_t rank;
 	uint16_t id;
 	uint8_t kind;
-	uint8_t is_askew; /* its first byte is no word's first */
+	/* Wider than they need be, so that no bit is padding. */
+	uint8_t is_askew : 4;	/* its first byte is no word's first */
+	uint8_t is_exposed : 4; /* RMA reaches it, though it is a device's */
 };
 
 #endif

@@ -75,6 +75,13 @@ void segment_publish(struct segment *segment)
 	segment->state = SEGMENT_READY;
 }
 
+void segment_note_key(struct segment *segment, unsigned int rank)
+{
+	if (!segment->has_key)
+		segment->has_key = must_calloc(engine.size, sizeof(bool));
+	segment->has_key[rank] = true;
+}
+
 void segment_free(struct segment *segment)
 {
 	if (segment->device)

@@ -85,6 +85,8 @@ void segment_free(struct segment *segment);
 /* The rest needs the lock. */
 
 void segment_publish(struct segment *segment);
+/* The rank gets a key, which a deletion has to take back. */
+void segment_note_key(struct segment *segment, unsigned int rank);
 
 /* The caller has checked the range. Only a device can fail. */
 bool segment_copy_in(struct segment *segment, uint64_t offset, const void *from,

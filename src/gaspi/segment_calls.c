@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gaspi/gpu/memory.h"
 #include "gaspi/group.h"
 #include "gaspi/profiling.h"
 #include "gaspi/provider.h"
@@ -20,8 +21,10 @@ static gaspi_return_t prepare(const struct plan *plan, struct segment **segment)
 {
 	if (plan->binds && !plan->memory)
 		return GASPI_ERR_NULLPTR;
-	if (!plan->binds && plan->policy & GASPI_MEM_GPU)
-		return GASPI_ERR_DEVICE;
+	if (plan->binds ? is_device_memory(plan->memory)
+			: plan->policy & GASPI_MEM_GPU)
+		return device_segment_prepare(plan->id, plan->memory,
+					      plan->size, segment);
 	return segment_prepare(plan->id,
 			       plan->binds ? MEMORY_PRIVATE : MEMORY_SHARED,
 			       plan->memory, plan->size, segment);
@@ -37,7 +40,9 @@ static gaspi_return_t make(const struct plan *plan)
 	if (rc)
 		return rc;
 	engine_lock();
-	if (engine.far && !segment->device) {
+	if (engine.far && segment->device) {
+		device_segment_expose(segment);
+	} else if (engine.far) {
 		segment->region =
 			region_open(segment->memory, plan->size, true);
 		rc = segment->region ? GASPI_SUCCESS : GASPI_ERR_DEVICE;
