@@ -58,26 +58,59 @@ run_unit_tests() {
 	run_fuzz_tests
 }
 
-# A file fails as a whole if it reports fewer tests than it planned.
-run_cluster_file() {
-	local line settings planned=-1 reported=0 start=$SECONDS seconds=$cluster_file_seconds
-	section=${1#"$top/"}
-	[[ $section != testsuite/slow/* ]] || seconds=$slow_file_seconds
+# Prints a file's TAP, and then how long it took.
+play_cluster_file() {
+	local settings start=$SECONDS seconds=$cluster_file_seconds
+	[[ $1 != "$top"/testsuite/slow/* ]] || seconds=$slow_file_seconds
 	((seconds *= ${SLOWDOWN:-1}))
 	# sudo would drop them.
 	mapfile -t settings < <(env | grep -E '^(SOAK_|WIREUP_(ENROOT|PYXIS|SLURM_SOURCE)=)')
+	limited $seconds env "${settings[@]}" "$top/testsuite/cluster/harness/run" "$1" "${filter[@]}" </dev/null 2>&1 || true
+	echo "# $((SECONDS - start)) s"
+}
+
+# Reads what playing it printed. It fails as a whole if it reports fewer tests
+# than it planned.
+record_cluster_file() {
+	local line planned=-1 reported=0
+	section=${1#"$top/"}
 	printf '\n# %s\n' "$section"
 	while IFS= read -r line; do
 		[[ $line =~ ^1\.\.([0-9]+)$ ]] && planned=${BASH_REMATCH[1]} && continue
 		[[ $line =~ ^(not )?ok\  ]] && ((++reported))
 		record "$line"
-	done < <(limited $seconds env "${settings[@]}" "$top/testsuite/cluster/harness/run" "$@" </dev/null 2>&1)
+	done
 	if ((planned < 0)); then
 		record "not ok - the cluster did not boot, or bats did not start"
 	elif ((reported < planned)); then
 		record "not ok - only $reported of $planned tests ran"
 	fi
-	echo "# $((SECONDS - start)) s"
+}
+
+run_cluster_file() {
+	record_cluster_file "$1" < <(play_cluster_file "$1")
+}
+
+# Those that mostly wait take their turns beside the others.
+run_cluster_files() {
+	local file working=() waiting=() lane
+	for file in "${cluster_files[@]}"; do
+		((${#filter[@]} == 0 || $(bats --count "${filter[@]}" "$file"))) || continue
+		install_needs_of "$file"
+		if grep -qx '# mostly waits' "$file"; then waiting+=("$file"); else working+=("$file"); fi
+	done
+	((${#working[@]})) || working=("${waiting[@]}") waiting=()
+	for file in "${waiting[@]}"; do
+		play_cluster_file "$file" >"$build/${file##*/}.tap"
+	done &
+	lane=$!
+	for file in "${working[@]}"; do
+		run_cluster_file "$file"
+	done
+	wait $lane
+	for file in "${waiting[@]}"; do
+		record_cluster_file "$file" <"$build/${file##*/}.tap"
+	done
 }
 
 find_cluster_file() {
@@ -112,7 +145,6 @@ choose_tests() {
 }
 
 run_tests() {
-	local file
 	choose_tests "$@"
 	set_up build ${want_lint:+lint} ${want_unit:+fuzz} ${cluster_files[0]:+test}
 	build_product
@@ -120,11 +152,6 @@ run_tests() {
 	[[ ! $want_lint ]] || run_linters
 	[[ ! $want_unit ]] || run_unit_tests
 	((${#cluster_files[@]} == 0)) || build_mpi_programs
-	for file in "${cluster_files[@]}"; do
-		if ((${#filter[@]} == 0 || $(bats --count "${filter[@]}" "$file"))); then
-			install_needs_of "$file"
-			run_cluster_file "$file" "${filter[@]}"
-		fi
-	done
+	run_cluster_files
 	summarize
 }

@@ -1,4 +1,5 @@
 # wireup doctor on the nodes of a job.
+# mostly waits
 # sandbox: --nodes 4
 # sandbox: --conf MpiDefault=wireup
 # sandbox: --mpi-conf WireupNodePorts=20000-20099

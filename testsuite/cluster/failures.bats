@@ -1,4 +1,5 @@
 # A rank fails: the step ends at once, with one message that names it.
+# mostly waits
 # sandbox: --nodes 3
 # shellcheck disable=SC2016,SC2154 # the tasks' shells expand these; bats sets them
 

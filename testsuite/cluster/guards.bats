@@ -1,4 +1,5 @@
 # Another user gets nothing from a step, and the job's own nothing from root.
+# mostly waits
 # sandbox: --nodes 3 --cpus 2
 # sandbox: --conf 'NodeName=n[1-3] CPUs=2 RealMemory=4000 MemSpecLimit=1000'
 # sandbox: --conf SrunPortRange=61000-61099

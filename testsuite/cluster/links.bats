@@ -1,4 +1,5 @@
 # Links between nodes, over a tree of more than one level.
+# mostly waits
 # sandbox: --nodes 20
 # sandbox: --conf SrunPortRange=61000-61099
 

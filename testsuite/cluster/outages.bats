@@ -1,4 +1,5 @@
 # Daemons die, and the network fails.
+# mostly waits
 # sandbox: --nodes 3
 # sandbox: --conf SrunPortRange=61000-61099 --conf KillWait=1 --mpi-conf WireupTimeout=15
 # shellcheck disable=SC2154 # bats sets them

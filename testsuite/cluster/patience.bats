@@ -1,4 +1,5 @@
 # What takes half a minute or more.
+# mostly waits
 # sandbox: --nodes 3 --cpus 16
 # sandbox: --mpi-conf WireupTimeout=5 --conf Prolog=/run/prolog
 # shellcheck disable=SC2016,SC2154 # the Prolog expands these; bats sets them

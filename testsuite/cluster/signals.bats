@@ -1,4 +1,5 @@
 # What Slurm and the user do to a running step has the effect that it has under none.
+# mostly waits
 # sandbox: --nodes 2
 # sandbox: --conf KillWait=3 --mpi-conf WireupTimeout=2
 # shellcheck disable=SC2154 # bats sets them

@@ -1,4 +1,5 @@
 # wireup status, and WIREUP_TRACE.
+# mostly waits
 # sandbox: --nodes 12
 # sandbox: --conf SrunPortRange=
 # shellcheck disable=SC2154 # bats sets them
