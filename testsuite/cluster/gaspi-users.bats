@@ -38,6 +38,13 @@ expected_heat() {
 	done
 }
 
+@test "each call of the headers has a weak name and a profiling name, and only Fortran's are exported besides" {
+	[[ ! ${WIREUP_SANITIZE-} ]] || skip "a sanitizer's hooks are exported too"
+	assert_equal "$(nm -D --defined-only --without-symbol-versions "$PREFIX/lib/libGPI2.so" |
+		awk '$2 != "A" && $3 !~ /^gaspi_(fortran_|error_str_$)/ { print $2, $3 }' | sort)" \
+		"$(grep -ohP '\bgaspi_\w+(?=\()' "$PREFIX"/include/*GASPI*.h | sed 's/.*/W &\nT p&/' | sort)"
+}
+
 @test "a profiler in C++ sees the program's calls, and none of the library's own" {
 	build gcc "$TOP/examples/halo.c" halo
 	build g++ "$SOURCES/profiler.c" profiler.so -shared -fPIC -pedantic
