@@ -2,6 +2,7 @@
 # links a library of ours needs -no-install, or libtool makes it a script.
 include testsuite/cluster/programs/fabric.mk
 include testsuite/cluster/programs/spawn.mk
+include testsuite/cluster/programs/gaspi/local.mk
 
 check_PROGRAMS += %D%/actor
 %C%_actor_SOURCES = %D%/actor.c %D%/actor.h \

@@ -1,0 +1,142 @@
+/* What a rank costs, and what happens when one stops or dies. */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "rank.h"
+
+#define IDLE_MS 300
+
+static void without_libfabric(void)
+{
+	REQUIRE(!dlopen("libfabric.so.1", RTLD_NOW | RTLD_NOLOAD));
+}
+
+static double cpu_ms(const struct rusage *usage)
+{
+	return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e3 +
+	       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e3;
+}
+
+/* Waits take their time, and neither spin nor tick meanwhile. */
+static void idle(void)
+{
+	struct rusage before, after;
+	gaspi_notification_id_t id;
+	gaspi_rank_t sender;
+	double start;
+
+	make_segment(0, 8, false);
+	barrier();
+	usleep(50000);
+	getrusage(RUSAGE_SELF, &before);
+	start = wall_ms();
+	GIVES(GASPI_TIMEOUT, gaspi_notify_waitsome(0, 0, 1, &id, IDLE_MS));
+	GIVES(GASPI_TIMEOUT, gaspi_passive_receive(0, 0, &sender, 8, IDLE_MS));
+	getrusage(RUSAGE_SELF, &after);
+	REQUIRE(wall_ms() - start >= 2 * IDLE_MS);
+	printf("rank %d used %.0f ms and woke %ld times\n", me,
+	       cpu_ms(&after) - cpu_ms(&before),
+	       after.ru_nvcsw - before.ru_nvcsw);
+	drop_segment(0);
+}
+
+static void crash(void)
+{
+	barrier();
+	if (me == ranks - 1)
+		_exit(7);
+	gaspi_barrier(ALL, BLOCK);
+	pause();
+}
+
+static void require_only_corrupt(gaspi_rank_t victim)
+{
+	gaspi_state_t *states = calloc(ranks, sizeof(*states));
+
+	OK(gaspi_state_vec_get(states));
+	for (int rank = 0; rank < ranks; rank++)
+		REQUIRE((states[rank] == GASPI_STATE_CORRUPT) ==
+			(rank == victim));
+	free(states);
+}
+
+static void carry_on_without(gaspi_rank_t victim)
+{
+	gaspi_group_t survivors = group_without(victim);
+	gaspi_rank_t next = right == victim ? (victim + 1) % ranks : right;
+	long count = 1;
+
+	OK(gaspi_group_commit(survivors, BLOCK));
+	OK(gaspi_segment_create(1, 2 * MIB, survivors, BLOCK, 0));
+	OK(gaspi_write_notify(1, 0, next, 1, MIB, MIB, 0, 1, 0, BLOCK));
+	OK(gaspi_wait(0, BLOCK));
+	take_notification(1, 0);
+	OK(gaspi_allreduce(&count, &count, 1, GASPI_OP_SUM, GASPI_TYPE_LONG,
+			   survivors, BLOCK));
+	REQUIRE(count == ranks - 1);
+}
+
+/* Requests that are under way to a stopped rank time out, and then fail. */
+static void lose(gaspi_rank_t victim, bool by_call)
+{
+	pid_t *pid = make_segment(0, 16 * MIB, true);
+	gaspi_atomic_value_t old;
+	gaspi_group_t others = group_without(victim);
+
+	*pid = getpid();
+	OK(gaspi_write(0, 0, right, 0, MIB, MIB, 0, BLOCK));
+	OK(gaspi_read(0, 2 * MIB, victim, 0, 0, MIB, 0, BLOCK));
+	OK(gaspi_wait(0, BLOCK));
+	barrier();
+	if (me == victim)
+		raise(SIGSTOP);
+	while (gaspi_proc_ping(victim, 100) != GASPI_TIMEOUT)
+		;
+	OK(gaspi_write_notify(0, 0, victim, 0, MIB, 15 * MIB, 0, 1, 0, BLOCK));
+	OK(gaspi_read(0, 8, victim, 0, 0, 8, 1, BLOCK));
+	GIVES(GASPI_TIMEOUT, gaspi_wait(1, 20));
+	GIVES(GASPI_TIMEOUT, gaspi_atomic_fetch_add(0, 8, victim, 1, &old, 20));
+	OK(gaspi_group_commit(others, BLOCK));
+	if (by_call && me == (victim + 1) % ranks)
+		OK(gaspi_proc_kill(victim, BLOCK));
+	else if (!by_call && me == victim - 1)
+		REQUIRE(!kill(*(pid_t *)((char *)pid + 2 * MIB), SIGKILL));
+	GIVES(GASPI_ERROR, gaspi_barrier(ALL, BLOCK));
+	GIVES(GASPI_ERROR, gaspi_wait(0, BLOCK));
+	OK(gaspi_queue_purge(1, BLOCK));
+	require_only_corrupt(victim);
+	GIVES(GASPI_ERROR, gaspi_write(0, 0, victim, 0, 0, 8, 0, BLOCK));
+	GIVES(GASPI_ERROR,
+	      gaspi_atomic_fetch_add(0, 8, victim, 1, &old, BLOCK));
+	GIVES(GASPI_ERROR, gaspi_passive_send(0, 0, victim, 8, BLOCK));
+	GIVES(GASPI_ERROR, gaspi_proc_ping(victim, BLOCK));
+	OK(gaspi_segment_delete(0));
+	carry_on_without(victim);
+}
+
+static void killed(void)
+{
+	lose(1, true);
+}
+
+/* Ranks 0 and 1 must share a node. */
+static void died(void)
+{
+	gaspi_rank_t place;
+
+	OK(gaspi_proc_local_rank(&place));
+	REQUIRE(me != 1 || place == 1);
+	barrier();
+	lose(1, false);
+}
+
+const struct scenario life_scenarios[] = {
+	{ "without-libfabric", without_libfabric },
+	{ "idle", idle },
+	{ "crash", crash },
+	{ "killed", killed },
+	{ "died", died },
+	{ 0 },
+};
