@@ -130,8 +130,11 @@ static void carry_out(const struct request *request)
 	}
 	if (!notified)
 		return;
-	notified->board->notifications[request->notice->id] =
-		request->notice->value;
+	/* An exchange would fetch its cache line only after the data's. */
+	atomic_store_explicit(
+		&notified->board->notifications[request->notice->id],
+		request->notice->value, memory_order_release);
+	atomic_thread_fence(memory_order_seq_cst);
 	bell_ring(notified->bell);
 }
 
