@@ -87,12 +87,16 @@ void arena_empty(int fd)
 
 bool arena_open(void)
 {
+	struct doorstep *doorstep;
 	uint64_t place;
 
 	own_fd = memfd_create("gaspi", MFD_CLOEXEC);
-	if (own_fd >= 0)
-		engine.doorstep = arena_take(sizeof(struct doorstep), &place);
-	return engine.doorstep;
+	if (own_fd < 0)
+		return false;
+	doorstep = arena_take(sizeof(struct doorstep), &place);
+	if (doorstep)
+		engine.doorstep = doorstep;
+	return doorstep;
 }
 
 int arena_fd(void)
@@ -100,13 +104,13 @@ int arena_fd(void)
 	return own_fd;
 }
 
+/* The doorstep stays, for a thread that the program has left waiting. */
 void arena_close(void)
 {
-	if (engine.doorstep)
-		munmap(engine.doorstep, sizeof(struct doorstep));
-	if (own_fd >= 0)
+	if (own_fd >= 0) {
+		arena_empty(own_fd);
 		close(own_fd);
-	engine.doorstep = NULL;
+	}
 	own_fd = -1;
 	end = 0;
 }

@@ -106,7 +106,7 @@ static gaspi_return_t wait_for(const struct wait *wait)
 	if (engine.node_size > 1)
 		rc = watch_neighbours(wait, start);
 	while (rc == GASPI_TIMEOUT && now_ns() < wait->deadline->end) {
-		rc = stay_awake(wait);
+		rc = engine.running ? stay_awake(wait) : GASPI_ERR_NOINIT;
 		if (rc == GASPI_TIMEOUT)
 			rc = sleep_once(wait);
 	}

@@ -23,7 +23,8 @@ struct lineage {
 struct group {
 	gaspi_rank_t *ranks; /* ascending; NULL if the id is free */
 	unsigned int size;
-	struct team *team; /* from the first call of gaspi_group_commit */
+	uint64_t birth;
+	struct team *team; /* from its first commit, or a younger twin's */
 	struct team *_Atomic committed;
 };
 
@@ -95,6 +96,27 @@ static struct team *form_team(const struct group *group)
 	return team;
 }
 
+static bool are_twins(const struct group *a, const struct group *b)
+{
+	return a->ranks && a->size == b->size &&
+	       !memcmp(a->ranks, b->ranks, a->size * sizeof(*a->ranks));
+}
+
+/* Oldest first, since threads may commit twins in any order. */
+static void form_teams_up_to(struct group *group)
+{
+	while (!group->team) {
+		struct group *oldest = group;
+
+		for (int id = 0; id < GROUP_IDS; id++)
+			if (!groups[id].team &&
+			    groups[id].birth < oldest->birth &&
+			    are_twins(&groups[id], group))
+				oldest = &groups[id];
+		oldest->team = form_team(oldest);
+	}
+}
+
 static void free_team(struct team *team)
 {
 	if (!team)
@@ -125,6 +147,9 @@ static gaspi_return_t drop_team(struct group *group)
 
 static void create(struct group *group)
 {
+	static uint64_t births;
+
+	group->birth = ++births;
 	group->ranks = must_calloc(engine.size, sizeof(*group->ranks));
 	group->size = 0;
 }
@@ -231,8 +256,7 @@ gaspi_return_t pgaspi_group_commit(gaspi_group_t group, gaspi_timeout_t timeout)
 		rc = GASPI_ERR_INV_GROUP;
 	if (rc || found->committed)
 		return unlock_with(rc);
-	if (!found->team)
-		found->team = form_team(found);
+	form_teams_up_to(found);
 	team = found->team;
 	engine_unlock();
 	rc = collective_run(team, &commit, timeout, NULL);

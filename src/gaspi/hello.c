@@ -117,6 +117,8 @@ int hello_receive(int fd, struct hello *hello)
 	size = recvmsg(fd, &message.header, MSG_CMSG_CLOEXEC);
 	if (size < 0)
 		return -1;
+	if (message.header.msg_flags & MSG_CTRUNC)
+		return give_up(-1, EMFILE);
 	rights = CMSG_FIRSTHDR(&message.header);
 	if (rights && rights->cmsg_type == SCM_RIGHTS)
 		memcpy(&arena, CMSG_DATA(rights), sizeof(arena));

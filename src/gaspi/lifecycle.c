@@ -1,7 +1,9 @@
 /* gaspi_proc_init and gaspi_proc_term. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "gaspi/arena.h"
 #include "gaspi/far.h"
@@ -18,6 +20,8 @@
 
 /* All have just passed a barrier, so only a new failure takes this long. */
 #define CLOSE_MS 10000
+/* How long a rank that exits without gaspi_proc_term waits for the others. */
+#define EXIT_MS 3000
 
 void (*const letter_handlers[LETTER_KINDS])(struct letter *letter) = {
 	[LETTER_COLLECTIVE] = collective_take_letter,
@@ -34,6 +38,7 @@ static struct {
 	size_t done; /* stages of the start */
 	uint64_t socket_name;
 	gaspi_return_t provider_result;
+	pid_t process;
 	bool has_drained;
 } stage;
 
@@ -88,6 +93,46 @@ static gaspi_return_t listen_on_fabric(struct deadline *deadline)
 	return rc ? rc : far_open();
 }
 
+static void stop_running(int close_timeout)
+{
+	engine_lock();
+	engine.running = false;
+	engine_unlock();
+	progress_stop();
+	if (provider.info)
+		wireup_close(launcher, close_timeout);
+}
+
+/* No rank leaves while a living one may still need its memory. */
+static gaspi_return_t all_have_finished(void *unused)
+{
+	if (!stage.has_drained && !(peers_are_idle() && far_is_idle()))
+		return GASPI_TIMEOUT;
+	/* CUDA wants this done before the owners free their memory. */
+	if (!stage.has_drained)
+		ipc_unmap(NULL);
+	stage.has_drained = true;
+	health_hush();
+	return launcher_barrier();
+}
+
+/*
+ * Programs for GPI-2 often just return from main. If all ranks do, that is a
+ * clean end. Nothing is freed, since other threads may still be running.
+ */
+static void leave_at_exit(int status, void *unused)
+{
+	if (status || getpid() != stage.process ||
+	    pthread_mutex_trylock(&changing))
+		return;
+	if (engine.running && !await_locked(all_have_finished, NULL,
+					    &(struct deadline){ EXIT_MS, 0 })) {
+		stop_running(CLOSE_MS);
+		launcher_leave();
+	}
+	pthread_mutex_unlock(&changing);
+}
+
 static gaspi_return_t start_running(struct deadline *deadline)
 {
 	health_open();
@@ -103,6 +148,8 @@ static gaspi_return_t start_running(struct deadline *deadline)
 				engine.far
 					? provider.info->fabric_attr->prov_name
 					: "");
+	stage.process = getpid();
+	on_exit(leave_at_exit, NULL);
 	engine.running = true;
 	return GASPI_SUCCESS;
 }
@@ -110,10 +157,7 @@ static gaspi_return_t start_running(struct deadline *deadline)
 /* Copes with any stage of the start. */
 static void tear_down(int close_timeout)
 {
-	engine.running = false;
-	progress_stop();
-	if (provider.info)
-		wireup_close(launcher, close_timeout);
+	stop_running(close_timeout);
 	far_close();
 	paths_close();
 	near_close();
@@ -158,19 +202,6 @@ gaspi_return_t pgaspi_proc_init(gaspi_timeout_t timeout)
 	return rc;
 }
 PROFILED(proc_init);
-
-/* No rank leaves while a living one may still need its memory. */
-static gaspi_return_t all_have_finished(void *unused)
-{
-	if (!stage.has_drained && !(peers_are_idle() && far_is_idle()))
-		return GASPI_TIMEOUT;
-	/* CUDA wants this done before the owners free their memory. */
-	if (!stage.has_drained)
-		ipc_unmap(NULL);
-	stage.has_drained = true;
-	health_hush();
-	return launcher_barrier();
-}
 
 gaspi_return_t pgaspi_proc_term(gaspi_timeout_t timeout)
 {

@@ -48,7 +48,8 @@ src_gaspi_libGPI2_la_SOURCES = $(gaspi_core_sources) \
 	src/common/alloc.c
 src_gaspi_libGPI2_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 src_gaspi_libGPI2_la_LIBADD = src/api/libwireup.la -lpthread
-src_gaspi_libGPI2_la_LDFLAGS = -version-info 1:0:0 \
+# It stays loaded, for its handler of exit.
+src_gaspi_libGPI2_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/src/gaspi/libGPI2.map
 EXTRA_src_gaspi_libGPI2_la_DEPENDENCIES = src/gaspi/libGPI2.map
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -215,6 +216,13 @@ static void welcome(struct line *line, const struct hello *hello, int arena)
 	engine.doorstep->mail++;
 }
 
+static void complain_of_descriptors(void)
+{
+	engine_complain(
+		"cannot accept a rank of this node: too many open files; "
+		"raise \"ulimit -n\"");
+}
+
 static void hear(struct line *line)
 {
 	struct hello hello;
@@ -229,6 +237,8 @@ static void hear(struct line *line)
 		return;
 	}
 	arena = hello_receive(line->fd, &hello);
+	if (arena < 0 && errno == EMFILE)
+		complain_of_descriptors();
 	if (arena >= 0)
 		welcome(line, &hello, arena);
 	else if (errno != EAGAIN)
@@ -243,9 +253,7 @@ static void answer_call(void)
 		hear(watch(fd, NULL));
 	} else if (errno == EMFILE || errno == ENFILE) {
 		/* The callers then see us as lost, and do not wait for ever. */
-		engine_complain("cannot accept a neighbour: %s; raise \"ulimit "
-				"-n\"",
-				strerror(errno));
+		complain_of_descriptors();
 		close(near.listener);
 		near.listener = -1;
 	}
@@ -271,6 +279,18 @@ int near_fd(void)
 	return near.epoll;
 }
 
+/* Two sockets and an arena for each neighbour must not crowd the program. */
+static void allow_descriptors(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (3 * engine.node_size > limit.rlim_cur / 4) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
 uint64_t near_open(void)
 {
 	static const struct carrier carrier = {
@@ -282,6 +302,7 @@ uint64_t near_open(void)
 	struct epoll_event event = { .events = EPOLLIN };
 	uint64_t name;
 
+	allow_descriptors();
 	engine.near = &carrier;
 	near.epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (near.epoll < 0)

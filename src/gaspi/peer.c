@@ -6,6 +6,7 @@
 
 /* So many small messages in a row each get a packet. More would be slow. */
 #define BURST 4
+#define PROMPT_RECEIPTS 32
 
 struct peer *_Atomic *peers_by_rank;
 
@@ -176,7 +177,19 @@ static bool has_work(const struct peer *peer)
 	return peer->ordered.first || peer->express.first || peer->owes_receipt;
 }
 
-bool peers_flush(bool lone_receipts)
+static bool sends_lone_receipt(struct peer *peer, enum receipts receipts)
+{
+	if (!peer->owes_receipt || receipts == RECEIPTS_SEND)
+		return true;
+	if (receipts == RECEIPTS_OVERDUE)
+		peer->prompt_receipts = PROMPT_RECEIPTS;
+	if (!peer->prompt_receipts)
+		return false;
+	peer->prompt_receipts--;
+	return true;
+}
+
+bool peers_flush(enum receipts receipts)
 {
 	struct peer *next, *peer = first_busy;
 	bool more = false;
@@ -187,7 +200,7 @@ bool peers_flush(bool lone_receipts)
 	for (; peer; peer = next) {
 		next = peer->next_busy;
 		if (has_work(peer))
-			more |= flush(peer, lone_receipts);
+			more |= flush(peer, sends_lone_receipt(peer, receipts));
 		peer->busy = false;
 		if (has_work(peer))
 			peer_mark_busy(peer);

@@ -76,7 +76,8 @@ struct peer {
 	unsigned int loose_writes; /* by RMA, which a packet could overtake */
 	struct spoilage outgoing, incoming;
 
-	struct receipt receipt; /* for the peer */
+	struct receipt receipt;	      /* for the peer */
+	unsigned int prompt_receipts; /* so many more are not to be kept */
 	bool owes_receipt;
 	struct letter *arriving;
 
@@ -114,8 +115,16 @@ void peer_push(struct peer *peer, enum urgency urgency);
 void peer_mark_busy(struct peer *peer);
 /* Needs no lock. */
 bool peers_are_busy(void);
-/* A receipt costs a packet unless it waits for one. True if much is left. */
-bool peers_flush(bool lone_receipts);
+/* What to do with a receipt for which there is no packet to ride in. */
+enum receipts {
+	RECEIPTS_KEEP, /* for the caller's next call */
+	RECEIPTS_SEND,
+	RECEIPTS_OVERDUE, /* no call came: send them, and keep none for a while
+			   */
+};
+
+/* Returns true if it has left work that it could have done. */
+bool peers_flush(enum receipts receipts);
 /* Whether all that was posted has been sent, and has ended. */
 bool peer_is_idle(const struct peer *peer);
 bool peers_are_idle(void);

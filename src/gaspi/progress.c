@@ -43,14 +43,15 @@ static bool take_turn(bool is_caller)
 	unsigned int news = engine.news;
 	bool arrived, moved;
 
-	progress.has_more = peers_flush(true);
+	progress.has_more =
+		peers_flush(is_caller ? RECEIPTS_SEND : RECEIPTS_OVERDUE);
 	arrived = near_poll();
 	arrived |= far_poll();
 	moved = paths_poll();
 	if (arrived || moved) {
-		/* A caller is likely to send next, and the receipt with that.
-		 */
-		progress.has_more = peers_flush(!is_caller) || moved;
+		progress.has_more = peers_flush(is_caller ? RECEIPTS_KEEP
+							  : RECEIPTS_SEND) ||
+				    moved;
 		engine_announce();
 	}
 	return engine.news != news;
@@ -78,15 +79,17 @@ void progress_poll(bool with_fabric)
 		return;
 	if (!engine_try_lock())
 		return;
-	attend();
-	take_turn(true);
+	if (engine.running) {
+		attend();
+		take_turn(true);
+	}
 	engine_unlock();
 }
 
 void progress_hand_over(void)
 {
 	progress.attended = false;
-	if (!progress.watching)
+	if (!progress.watching && engine.running)
 		eventfd_write(progress.kick, 1);
 }
 

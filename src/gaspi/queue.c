@@ -8,6 +8,22 @@
 
 struct queue queues_by_id[QUEUE_MAX];
 
+/* Whoever waits first takes a failure, but each thread that posted is told. */
+static _Thread_local struct stake {
+	bool has_posted;
+	unsigned int epoch;
+} stakes[QUEUE_MAX];
+
+uint8_t queue_enter(gaspi_queue_id_t id)
+{
+	struct queue *queue = &queues_by_id[id];
+
+	if (!stakes[id].has_posted)
+		stakes[id] = (struct stake){ true, queue->epoch };
+	queue->unfinished++;
+	return queue->epoch;
+}
+
 void queues_open(void)
 {
 	for (unsigned int id = 0; id < QUEUE_MAX; id++) {
@@ -33,21 +49,25 @@ static gaspi_return_t has_drained(void *argument)
 	return queue->unfinished ? GASPI_TIMEOUT : GASPI_SUCCESS;
 }
 
-static gaspi_return_t empty(struct queue *queue, gaspi_timeout_t timeout)
+static gaspi_return_t empty(gaspi_queue_id_t id, gaspi_timeout_t timeout)
 {
+	struct queue *queue = &queues_by_id[id];
+	unsigned int epoch =
+		stakes[id].has_posted ? stakes[id].epoch : queue->epoch;
 	gaspi_return_t rc =
 		await(has_drained, queue, &(struct deadline){ timeout, 0 });
 
 	if (rc)
 		return rc;
 	atomic_store_explicit(&queue->size, 0, memory_order_relaxed);
-	if (!queue->failed)
-		return GASPI_SUCCESS;
-	engine_lock();
-	queue->failed = false;
-	queue->epoch++;
-	engine_unlock();
-	return health_report();
+	stakes[id].has_posted = false;
+	if (queue->failed) {
+		engine_lock();
+		queue->epoch++;
+		queue->failed = false;
+		engine_unlock();
+	}
+	return queue->epoch == epoch ? GASPI_SUCCESS : health_report();
 }
 
 gaspi_return_t pgaspi_wait(gaspi_queue_id_t queue, gaspi_timeout_t timeout)
@@ -57,7 +77,7 @@ gaspi_return_t pgaspi_wait(gaspi_queue_id_t queue, gaspi_timeout_t timeout)
 	if (rc)
 		return rc;
 	count_up(COUNT_WAITS, 1);
-	return empty(&queues_by_id[queue], timeout);
+	return empty(queue, timeout);
 }
 PROFILED(wait);
 
@@ -72,7 +92,7 @@ gaspi_return_t pgaspi_queue_purge(gaspi_queue_id_t queue,
 	peers_purge(queue);
 	engine_announce();
 	engine_unlock();
-	rc = empty(&queues_by_id[queue], timeout);
+	rc = empty(queue, timeout);
 	return rc == GASPI_TIMEOUT ? rc : GASPI_SUCCESS;
 }
 PROFILED(queue_purge);
@@ -113,7 +133,7 @@ gaspi_return_t pgaspi_queue_delete(gaspi_queue_id_t queue)
 
 	if (rc)
 		return rc;
-	empty(&queues_by_id[queue], GASPI_BLOCK);
+	empty(queue, GASPI_BLOCK);
 	queues_by_id[queue].exists = false;
 	return GASPI_SUCCESS;
 }

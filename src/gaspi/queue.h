@@ -11,7 +11,7 @@
 struct queue {
 	_Alignas(CACHE_LINE) atomic_bool exists;
 	atomic_bool failed; /* since it was last emptied */
-	uint8_t epoch;	    /* counts the failures reported; needs the lock */
+	atomic_uint epoch;  /* counts the failures reported */
 	atomic_uint size;   /* as the program counts it */
 	atomic_uint unfinished;
 };
@@ -25,5 +25,8 @@ static inline struct queue *queue_find(gaspi_queue_id_t id)
 }
 
 void queues_open(void);
+
+/* Counts an op of this thread's, and returns its epoch. Needs the lock. */
+uint8_t queue_enter(gaspi_queue_id_t id);
 
 #endif

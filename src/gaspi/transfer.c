@@ -157,13 +157,10 @@ static void notify_self(struct op *op)
 
 static void enter_queue(const struct request *request, struct op *op)
 {
-	struct queue *queue = &queues_by_id[request->queue];
-
 	op->record.queue = request->queue;
-	op->record.epoch = queue->epoch;
+	op->record.epoch = queue_enter(request->queue);
 	op->on_end = op->record.type == RECORD_NOTIFY_SELF ? notify_self
 							   : leave_queue;
-	queue->unfinished++;
 	if (op->view)
 		view_map(op->view);
 	peer_post_ordered(op);

@@ -116,6 +116,8 @@ static void *reduce_in_twin(void *index)
 {
 	int which = *(int *)index;
 
+	usleep((me + which) % 2 * 20000);
+	OK(gaspi_group_commit(twins[which], BLOCK));
 	for (long i = 0; i < 50; i++)
 		REQUIRE(sum_over(twins[which], 2 * i + which) ==
 			ranks * (2 * i + which));
@@ -125,8 +127,10 @@ static void *reduce_in_twin(void *index)
 /* The ranks' ids for one group differ, and two groups have the same members. */
 static void groups(void)
 {
-	gaspi_group_t padding = me % 2 ? group_without(-1) : ALL;
+	gaspi_group_t padding = ALL;
 
+	if (me % 2)
+		OK(gaspi_group_create(&padding));
 	for (int absent = 0; absent < ranks; absent++) {
 		gaspi_group_t group = group_without(absent);
 
@@ -137,10 +141,8 @@ static void groups(void)
 				ranks * (ranks - 1) / 2 - absent);
 		OK(gaspi_group_delete(group));
 	}
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 2; i++)
 		twins[i] = group_without(-1);
-		OK(gaspi_group_commit(twins[i], BLOCK));
-	}
 	in_threads(2, reduce_in_twin);
 	for (int i = 0; i < 2; i++)
 		OK(gaspi_group_delete(twins[i]));
