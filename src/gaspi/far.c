@@ -8,6 +8,7 @@
 #include <rdma/fi_endpoint.h>
 
 #include "gaspi/health.h"
+#include "gaspi/parcel.h"
 #include "gaspi/rma.h"
 
 #define COMPLETIONS_AT_ONCE 64
@@ -15,28 +16,17 @@
 #define RECEIVES_PER_LINK 8
 #define SHARED_RECEIVES 64
 
-/* A connectionless endpoint hears from anyone, and in any order. */
-struct envelope {
-	uint8_t secret[SECRET_SIZE];
-	uint32_t rank;
-	uint32_t number;
+/* How far the two ends have come in closing their connection. */
+struct parting {
+	bool begun, said_last, heard_last, said_bye, heard_bye;
 };
-
-struct parcel {
-	struct work work;
-	struct link *link; /* NULL on a shared endpoint */
-	struct region *region;
-	size_t size; /* with the envelope */
-	struct parcel *next, *next_made;
-	struct envelope envelope;
-	char packet[PACKET_SIZE];
-};
-
-#define MESSAGE_SIZE (sizeof(struct envelope) + PACKET_SIZE)
 
 struct link {
 	struct peer *peer;
 	struct wireup_peer handle;
+	unsigned int connection; /* counts those that were closed */
+	struct parting parting;
+	bool is_to_close, has_closed; /* for hang_up */
 	bool dialed;
 	int error; /* which the next poll acts on */
 	uint32_t sent, received;
@@ -49,8 +39,8 @@ struct link {
 static struct {
 	struct carrier carrier;
 	struct link *links;
-	struct parcel *made, *spare, *unposted;
-	bool has_chores; /* a backlog, an error, or an unposted receive */
+	struct parcel *unposted;
+	bool has_chores; /* a backlog, error, parting, or unposted receive */
 	bool wants_retry;
 } far;
 
@@ -82,35 +72,25 @@ bool far_check(struct peer *peer, ssize_t result)
 	return false;
 }
 
-static bool have_spare_parcel(void)
-{
-	struct parcel *parcel;
-
-	if (far.spare)
-		return true;
-	/* Not cleared, so that only the pages in use take memory. */
-	parcel = must_realloc(NULL, sizeof(*parcel));
-	parcel->region = NULL;
-	LL_PREPEND2(far.made, parcel, next_made);
-	if (provider.info->domain_attr->mr_mode & FI_MR_LOCAL) {
-		parcel->region =
-			region_open(&parcel->envelope, MESSAGE_SIZE, false);
-		if (!parcel->region)
-			return false;
-	}
-	LL_PREPEND(far.spare, parcel);
-	return true;
-}
-
 static struct parcel *take_parcel(struct link *link,
 				  void (*complete)(struct work *, int, size_t))
 {
-	struct parcel *parcel = far.spare;
+	struct parcel *parcel = parcel_take();
 
-	far.spare = parcel->next;
+	if (!parcel)
+		return NULL;
 	parcel->work.complete = complete;
 	parcel->link = link;
+	parcel->connection = link ? link->connection : 0;
 	return parcel;
+}
+
+static bool is_outdated(const struct parcel *parcel)
+{
+	const struct link *link = parcel->link;
+
+	return link &&
+	       (link->peer->lost || link->connection != parcel->connection);
 }
 
 static void post_receive(struct parcel *parcel)
@@ -118,8 +98,10 @@ static void post_receive(struct parcel *parcel)
 	struct link *link = parcel->link;
 	ssize_t result;
 
-	if (link && (link->peer->lost || link->error))
+	if (is_outdated(parcel) || (link && link->error)) {
+		parcel_give_back(parcel);
 		return;
+	}
 	result =
 		fi_recv(link ? link->handle.recv_ep : wireup_endpoint(launcher),
 			&parcel->envelope, MESSAGE_SIZE,
@@ -133,54 +115,40 @@ static void post_receive(struct parcel *parcel)
 	far.has_chores = far.wants_retry = true;
 }
 
-static void deliver(struct link *link, const struct parcel *parcel)
+static void begin_parting(struct link *link)
 {
-	link->received++;
-	if (!link->peer->lost &&
-	    !inbox_take(link->peer, parcel->packet,
-			parcel->size - sizeof(parcel->envelope)))
-		health_lose(link->peer->rank, "it sent a bad packet");
+	link->parting.begun = far.has_chores = true;
+	link->peer->linked = false;
 }
 
-static struct parcel *take_early(struct link *link)
+static void deliver(struct link *link, const struct parcel *parcel)
 {
-	struct parcel **place = &link->early, *parcel;
+	enum parcel_kind kind = parcel->envelope.kind;
 
-	while (*place && (*place)->envelope.number != link->received)
-		place = &(*place)->next;
-	parcel = *place;
-	if (parcel)
-		*place = parcel->next;
-	return parcel;
+	link->received++;
+	if (kind != PARCEL_PACKET) {
+		begin_parting(link);
+		link->parting.heard_last = true;
+		link->parting.heard_bye = kind == PARCEL_BYE;
+	} else if (!link->peer->lost &&
+		   !inbox_take(link->peer, parcel->packet,
+			       parcel->size - sizeof(parcel->envelope))) {
+		health_lose(link->peer->rank, "it sent a bad packet");
+	}
 }
 
 static void deliver_in_order(struct link *link, const struct parcel *parcel)
 {
-	size_t size = offsetof(struct parcel, envelope) + parcel->size;
 	struct parcel *early;
 
-	if (parcel->envelope.number != link->received) {
-		early = must_calloc(1, sizeof(*early));
-		memcpy(early, parcel, size);
-		LL_APPEND(link->early, early);
-		return;
-	}
-	deliver(link, parcel);
-	while ((early = take_early(link))) {
+	if (parcel->envelope.number == link->received)
+		deliver(link, parcel);
+	else
+		parcel_hold(&link->early, parcel);
+	while ((early = parcel_release(&link->early, link->received))) {
 		deliver(link, early);
 		free(early);
 	}
-}
-
-static bool is_from_far_rank(const struct parcel *parcel)
-{
-	const struct envelope *envelope = &parcel->envelope;
-
-	return parcel->size >= sizeof(*envelope) &&
-	       parcel->size <= MESSAGE_SIZE &&
-	       engine_is_secret(envelope->secret) &&
-	       envelope->rank < engine.size &&
-	       engine_node_index(envelope->rank) < 0;
 }
 
 static void on_received(struct work *work, int error, size_t size)
@@ -188,9 +156,9 @@ static void on_received(struct work *work, int error, size_t size)
 	struct parcel *parcel = (struct parcel *)work;
 
 	parcel->size = size;
-	if (error && parcel->link)
+	if (error && parcel->link && !is_outdated(parcel))
 		far_check(parcel->link->peer, -error);
-	if (!error && is_from_far_rank(parcel))
+	if (!error && parcel_is_genuine(parcel))
 		deliver_in_order(link_of(peer_get(parcel->envelope.rank)),
 				 parcel);
 	post_receive(parcel);
@@ -199,9 +167,11 @@ static void on_received(struct work *work, int error, size_t size)
 static bool post_receives(struct link *link, size_t count)
 {
 	for (size_t i = 0; i < count && i < provider.info->rx_attr->size; i++) {
-		if (!have_spare_parcel())
+		struct parcel *parcel = take_parcel(link, on_received);
+
+		if (!parcel)
 			return false;
-		post_receive(take_parcel(link, on_received));
+		post_receive(parcel);
 	}
 	return true;
 }
@@ -210,10 +180,11 @@ static void on_sent(struct work *work, int error, size_t size)
 {
 	struct parcel *parcel = (struct parcel *)work;
 
-	parcel->link->sending--;
-	if (error)
+	if (!is_outdated(parcel)) {
+		parcel->link->sending--;
 		far_check(parcel->link->peer, -error);
-	LL_PREPEND(far.spare, parcel);
+	}
+	parcel_give_back(parcel);
 }
 
 static void send_backlog(struct link *link)
@@ -246,19 +217,20 @@ static void *claim(struct peer *peer)
 
 	if (link->sending >= SENDS_PER_LINK || link->error)
 		return NULL;
-	if (have_spare_parcel())
-		return far.spare->packet;
+	if (parcel_peek())
+		return parcel_peek()->packet;
 	far_check(peer, -FI_ENOMEM);
 	return NULL;
 }
 
-static void send_packet(struct peer *peer, size_t size)
+/* After a claim. */
+static void send_parcel(struct link *link, enum parcel_kind kind, size_t size)
 {
-	struct link *link = peer->link;
 	struct parcel *parcel = take_parcel(link, on_sent);
 
 	memcpy(parcel->envelope.secret, engine.secret, SECRET_SIZE);
 	parcel->envelope.rank = engine.rank;
+	parcel->envelope.kind = kind;
 	parcel->envelope.number = link->sent++;
 	parcel->size = sizeof(parcel->envelope) + size;
 	link->sending++;
@@ -266,12 +238,17 @@ static void send_packet(struct peer *peer, size_t size)
 	send_backlog(link);
 }
 
+static void send_packet(struct peer *peer, size_t size)
+{
+	send_parcel(peer->link, PARCEL_PACKET, size);
+}
+
 static void open_link(struct peer *peer)
 {
 	struct link *link = link_of(peer);
 	int result;
 
-	if (link->dialed || peer->linked || peer->lost)
+	if (link->dialed || peer->lost)
 		return;
 	result = wireup_connect(launcher, peer->rank, 0, &link->handle);
 	link->dialed = true;
@@ -290,11 +267,12 @@ void far_take_connection(unsigned int rank)
 {
 	struct peer *peer = peer_get(rank);
 
+	if (peer->linked || link_of(peer)->parting.begun)
+		return;
 	link_of(peer)->dialed = false;
 	open_link(peer);
 }
 
-/* Its parcels are not used again: the provider may yet report on them. */
 static void close_link(struct peer *peer)
 {
 	link_of(peer)->backlog = NULL;
@@ -302,30 +280,99 @@ static void close_link(struct peer *peer)
 	rma_abandon(peer);
 }
 
-static bool is_hang_up(int error)
+/*
+ * Either end may close a connection, and the stream goes on over the next one.
+ * Each says LAST once its transfers have ended. The higher rank then says BYE,
+ * on which the lower one closes: nothing can be lost any more.
+ */
+static bool hang_up(struct peer *peer)
+{
+	struct link *link = link_of(peer);
+	bool is_closed = link->has_closed || peer->lost || !link->dialed;
+
+	link->has_closed = false;
+	link->is_to_close = !is_closed;
+	if (!is_closed && peer->linked)
+		begin_parting(link);
+	return is_closed;
+}
+
+static void finish_parting(struct link *link)
+{
+	wireup_disconnect(launcher, link->peer->rank);
+	*link = (struct link){ .peer = link->peer,
+			       .connection = link->connection + 1,
+			       .has_closed = link->is_to_close,
+			       .next = link->next };
+}
+
+static void go_on_parting(struct link *link)
+{
+	struct parting *parting = &link->parting;
+	struct peer *peer = link->peer;
+
+	if (parting->heard_bye || (parting->said_bye && link->error)) {
+		finish_parting(link);
+		return;
+	}
+	far.has_chores = true;
+	if (!parting->said_last && !peer->transfers && claim(peer)) {
+		send_parcel(link, PARCEL_LAST, 0);
+		parting->said_last = true;
+	}
+	if (parting->said_last && parting->heard_last && !parting->said_bye &&
+	    engine.rank > peer->rank && claim(peer)) {
+		send_parcel(link, PARCEL_BYE, 0);
+		parting->said_bye = true;
+	}
+}
+
+bool far_take_shutdown(unsigned int rank)
+{
+	struct link *link = link_of(peer_get(rank));
+
+	if (!link->parting.said_bye)
+		return false;
+	finish_parting(link);
+	return true;
+}
+
+static bool suggests_death(int error)
 {
 	return error == FI_ECANCELED || error == FI_ENOTCONN ||
 	       error == FI_ECONNRESET || error == FI_ESHUTDOWN ||
 	       error == FI_ECONNABORTED || error == FI_EIO || error == EPIPE;
 }
 
-static void do_chores(void)
+/* Returns true if ops may now go on. */
+static bool tend(struct link *link)
+{
+	unsigned int connection = link->connection, sending = link->sending;
+
+	if (link->parting.begun)
+		go_on_parting(link);
+	if (link->error)
+		health_lose(link->peer->rank, suggests_death(link->error)
+						      ? NULL
+						      : strerror(link->error));
+	send_backlog(link);
+	return link->connection != connection || link->sending < sending;
+}
+
+static bool do_chores(void)
 {
 	struct parcel *parcel, *next, *unposted = far.unposted;
 	struct link *link;
+	bool has_moved = false;
 
 	far.has_chores = false;
 	far.unposted = NULL;
 	LL_FOREACH_SAFE(unposted, parcel, next)
 		post_receive(parcel);
-	LL_FOREACH(far.links, link) {
-		if (link->error)
-			health_lose(link->peer->rank,
-				    is_hang_up(link->error)
-					    ? NULL
-					    : strerror(link->error));
-		send_backlog(link);
-	}
+	LL_FOREACH(far.links, link)
+		if (!link->peer->lost)
+			has_moved |= tend(link);
+	return has_moved;
 }
 
 static void take_error(void)
@@ -355,9 +402,8 @@ bool far_poll(void)
 
 		work->complete(work, 0, entries[i].len);
 	}
-	if (far.has_chores)
-		do_chores();
-	return count > 0 || count == -FI_EAVAIL;
+	return (far.has_chores && do_chores()) || count > 0 ||
+	       count == -FI_EAVAIL;
 }
 
 bool far_wants_retry(void)
@@ -397,6 +443,7 @@ gaspi_return_t far_open(void)
 		.claim = claim,
 		.send = send_packet,
 		.close = close_link,
+		.hang_up = wireup_endpoint(launcher) ? NULL : hang_up,
 		.transfer = rma_transfer_op,
 		.atomic = provider_shares_atomics() ? rma_atomic_op : NULL,
 		.ordered_size = provider_ordered_size(),
@@ -420,11 +467,7 @@ void far_close(void)
 		link->peer->link = NULL;
 		free(link);
 	}
-	for (parcel = far.made; parcel; parcel = next_parcel) {
-		next_parcel = parcel->next_made;
-		region_close(parcel->region);
-		free(parcel);
-	}
+	parcels_close();
 	far = (__typeof__(far)){ 0 };
 	engine.far = NULL;
 }

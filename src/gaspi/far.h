@@ -20,6 +20,8 @@ bool far_wants_retry(void);
 bool far_prepare_sleep(void);
 /* libwireup has reported that the connection is up. */
 void far_take_connection(unsigned int rank);
+/* It has reported a shutdown. Returns true if we had agreed on that. */
+bool far_take_shutdown(unsigned int rank);
 /* Whether the provider is done with every packet for a living peer. */
 bool far_is_idle(void);
 

@@ -95,6 +95,14 @@ uint64_t launcher_socket_of(unsigned int rank)
 	return read_card(rank, &card) ? card.socket_name : 0;
 }
 
+static void lose(unsigned int rank)
+{
+	/* What it sent before is still good. */
+	far_poll();
+	near_poll();
+	health_lose(rank, NULL);
+}
+
 static void take_event(const struct wireup_event *event)
 {
 	switch (event->type) {
@@ -106,13 +114,12 @@ static void take_event(const struct wireup_event *event)
 		health_lose(event->rank, wireup_error());
 		break;
 	case WIREUP_SHUTDOWN:
+		if (!far_take_shutdown(event->rank))
+			lose(event->rank);
+		break;
 	case WIREUP_DIED:
-		/* What it sent before is still good. */
-		far_poll();
-		near_poll();
-		health_lose(event->rank, NULL);
-		if (event->type == WIREUP_DIED &&
-		    peer_get(event->rank)->doorstep)
+		lose(event->rank);
+		if (peer_get(event->rank)->doorstep)
 			arena_empty(peer_get(event->rank)->arena);
 		break;
 	default:

@@ -32,6 +32,7 @@ src_gaspi_libGPI2_la_SOURCES = $(gaspi_core_sources) \
 	src/gaspi/lifecycle.c \
 	src/gaspi/near.c src/gaspi/near.h \
 	src/gaspi/notification.c \
+	src/gaspi/parcel.c src/gaspi/parcel.h \
 	src/gaspi/passive.c src/gaspi/passive.h \
 	src/gaspi/process.c \
 	src/gaspi/progress.c src/gaspi/progress.h \

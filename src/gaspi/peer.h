@@ -17,6 +17,9 @@ struct carrier {
 	void (*send)(struct peer *peer, size_t size);
 	/* The peer is lost. Ends its transfers. */
 	void (*close)(struct peer *peer);
+	/* Gives a connection up, until the next op. Is called till it is true.
+	 */
+	bool (*hang_up)(struct peer *peer); /* NULL if there is none */
 
 	/*
 	 * RMA, where there is any. Each starts the op, or its next part, and

@@ -74,17 +74,19 @@ static gaspi_return_t await_on_rank(condition_fn *condition, gaspi_rank_t rank,
 	return await_locked(condition, &rank, &(struct deadline){ timeout, 0 });
 }
 
-static gaspi_return_t has_nothing_under_way(void *rank)
+static gaspi_return_t has_hung_up(void *rank)
 {
 	struct peer *peer = peers_by_rank[*(gaspi_rank_t *)rank];
 
-	return peer && !peer_is_idle(peer) ? GASPI_TIMEOUT : GASPI_SUCCESS;
+	if (peer && (!peer_is_idle(peer) ||
+		     (peer->carrier->hang_up && !peer->carrier->hang_up(peer))))
+		return GASPI_TIMEOUT;
+	return GASPI_SUCCESS;
 }
 
-/* The link stays, since the peer may use it at any time without asking. */
 gaspi_return_t pgaspi_disconnect(gaspi_rank_t rank, gaspi_timeout_t timeout)
 {
-	return await_on_rank(has_nothing_under_way, rank, timeout);
+	return await_on_rank(has_hung_up, rank, timeout);
 }
 PROFILED(disconnect);
 

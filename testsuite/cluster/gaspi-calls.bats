@@ -4,7 +4,7 @@ load harness/cluster
 load gaspi
 
 calls=(sizes lists overwrites threads busy-target deleted registration atomics passive passive-limit
-	reductions failed-collectives resumed groups bad-arguments queues)
+	reductions failed-collectives resumed groups bad-arguments queues reconnections)
 
 # Ranks 0 and 1 share a node, so each ring has both kinds of link.
 passes_on() {
@@ -29,7 +29,7 @@ assert_idle() {
 }
 
 @test "all calls work on tcp, and ranks idle" {
-	passes_on tcp idle
+	passes_on tcp idle hang-up
 	assert_idle 3
 }
 
@@ -39,6 +39,12 @@ assert_idle() {
 
 @test "all calls work on sockets" {
 	passes_on sockets
+}
+
+@test "ranks that all exit without gaspi_proc_term end cleanly" {
+	gaspi 2 3 plain-exit
+	assert_success
+	assert_output ''
 }
 
 @test "a start that fails says why" {

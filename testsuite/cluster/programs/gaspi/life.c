@@ -1,4 +1,5 @@
 /* What a rank costs, and what happens when one stops or dies. */
+#include <dirent.h>
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -40,6 +41,67 @@ static void idle(void)
 	       cpu_ms(&after) - cpu_ms(&before),
 	       after.ru_nvcsw - before.ru_nvcsw);
 	drop_segment(0);
+}
+
+static int count_descriptors(void)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	int count = 0;
+
+	REQUIRE(folder);
+	while (readdir(folder))
+		count++;
+	closedir(folder);
+	return count;
+}
+
+/* The ranks hang up on each other in the midst of transfers. */
+static void reconnections(void)
+{
+	char *memory = make_segment(0, 2 * MIB, false);
+
+	for (int round = 0; round < 12; round++) {
+		size_t size = round % 2 ? MIB : 100;
+
+		fill(memory, size, me + round);
+		OK(gaspi_write_notify(0, 0, right, 0, MIB, size, 0, 1, 0,
+				      BLOCK));
+		if ((me + round) % 3)
+			INSIST(gaspi_disconnect(left, round % 4));
+		if (round % 4 == 3)
+			OK(gaspi_disconnect(right, BLOCK));
+		take_notification(0, 0);
+		REQUIRE(is_filled(memory + MIB, size, left + round));
+		OK(gaspi_wait(0, BLOCK));
+		barrier();
+	}
+	drop_segment(0);
+}
+
+/* For connected endpoints, with the last rank on another node than rank 0. */
+static void hang_up(void)
+{
+	int before;
+
+	make_segment(1, 8, false);
+	if (me == 0) {
+		OK(gaspi_connect(left, BLOCK));
+		before = count_descriptors();
+		OK(gaspi_disconnect(left, BLOCK));
+		REQUIRE(count_descriptors() < before);
+		for (int rank = 1; rank < ranks; rank++)
+			OK(gaspi_notify(1, rank, 0, 1, 0, BLOCK));
+		OK(gaspi_wait(0, BLOCK));
+	} else {
+		take_notification(1, 0);
+	}
+	drop_segment(1);
+}
+
+static void plain_exit(void)
+{
+	barrier();
+	exit(0);
 }
 
 static void crash(void)
@@ -135,6 +197,9 @@ static void died(void)
 const struct scenario life_scenarios[] = {
 	{ "without-libfabric", without_libfabric },
 	{ "idle", idle },
+	{ "reconnections", reconnections },
+	{ "hang-up", hang_up },
+	{ "plain-exit", plain_exit },
 	{ "crash", crash },
 	{ "killed", killed },
 	{ "died", died },
