@@ -237,12 +237,13 @@ static bool take_receipt(struct peer *peer, const struct receipt *receipt)
 
 bool inbox_take(struct peer *peer, const void *packet, size_t size)
 {
-	const char *next = packet, *end = next + size;
+	const char *next = packet, *end;
 	struct receipt receipt;
 	struct record record;
 
 	if (size < sizeof(receipt))
 		return false;
+	end = next + size;
 	memcpy(&receipt, next, sizeof(receipt));
 	if (!take_receipt(peer, &receipt))
 		return false;

@@ -17,6 +17,7 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 	%D%/target.c %D%/target.h \
 	%D%/virtual_loop.c %D%/virtual_loop.h \
 	%D%/frames.c \
+	%D%/gaspi.c testsuite/unit/gaspi_mirror.c $(gaspi_core_sources) \
 	%D%/handshake.c \
 	%D%/job.c \
 	%D%/pmi.c \

@@ -13,8 +13,9 @@ struct target {
 	void (*make_seeds)(void);
 };
 
-extern const struct target frames_target, handshake_target, job_target,
-	pmi1_target, pmi2_target, pmix_greeting_target, pmix_request_target;
+extern const struct target frames_target, gaspi_target, handshake_target,
+	job_target, pmi1_target, pmi2_target, pmix_greeting_target,
+	pmix_request_target;
 
 /* Takes over the blob. */
 void save_seed(struct blob *seed);

@@ -1,4 +1,5 @@
 include testsuite/unit/api.mk
+include testsuite/unit/gaspi.mk
 
 sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 unit_cppflags = $(AM_CPPFLAGS) $(plugin_includes) $(SODIUM_CFLAGS) \
