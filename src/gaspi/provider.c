@@ -49,8 +49,14 @@ static int open_queue(void)
 	struct fid_domain *domain = wireup_domain(launcher);
 
 	/* The descriptor of libfabric 1.17's "net" is always readable. */
-	if (!is_named("net") && !fi_cq_open(domain, &attr, &provider.cq, NULL))
-		return fi_control(&provider.cq->fid, FI_GETWAIT, &provider.fd);
+	if (!is_named("net") &&
+	    !fi_cq_open(domain, &attr, &provider.cq, NULL)) {
+		if (!fi_control(&provider.cq->fid, FI_GETWAIT, &provider.fd))
+			return 0;
+		fi_close(&provider.cq->fid);
+		provider.cq = NULL;
+		provider.fd = -1;
+	}
 	attr.wait_obj = FI_WAIT_NONE;
 	return fi_cq_open(domain, &attr, &provider.cq, NULL);
 }
