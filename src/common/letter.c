@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "common/link.h"
-
 enum {
 	HEAD_SIZE = 5 * sizeof(uint32_t)
 };
@@ -38,16 +36,6 @@ void letter_cut(const struct letter *letter,
 	}
 	send(owner, FRAME_LETTER_END, piece);
 	blob_drop(head);
-}
-
-static void send_on_link(void *link, enum frame_type type, struct slice payload)
-{
-	link_send(link, type, NODE_HUB, payload);
-}
-
-void letter_send(const struct letter *letter, struct link *link)
-{
-	letter_cut(letter, send_on_link, link);
 }
 
 bool frame_is_of_letter(enum frame_type type)

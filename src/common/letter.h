@@ -44,6 +44,8 @@ enum letter_type {
 	LETTER_GATHERED,   /* hub to server: the data of all steps */
 	LETTER_PROBE,	   /* hub to those who may keep it waiting */
 	LETTER_BREAK_UP,   /* in any direction: why it cannot complete */
+	/* A report: a rank has failed, although its step goes on. */
+	LETTER_FAILURE,
 
 	/* Spawning. Each is between a server and its own hub. */
 	LETTER_SPAWN = 48,  /* request id, a struct spawn */
@@ -86,8 +88,6 @@ void letter_cut(const struct letter *letter,
 		void (*send)(void *owner, enum frame_type type,
 			     struct slice payload),
 		void *owner);
-struct link;
-void letter_send(const struct letter *letter, struct link *link);
 
 bool frame_is_of_letter(enum frame_type type);
 /*

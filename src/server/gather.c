@@ -23,6 +23,7 @@ struct gathers {
 	struct server *server;
 	/* The oldest first. */
 	struct gather *open;
+	bool has_connected;
 };
 
 static bool starts_with(struct reader body, const struct blob *key)
@@ -198,6 +199,7 @@ struct gather *gather_enter(struct server *server,
 				   .done = done,
 				   .waiter = waiter };
 	DL_APPEND(all->open, gather);
+	all->has_connected |= effect == EFFECT_BINDS;
 	blob_put_u32(body, effect);
 	blob_put(body, data.data, data.size);
 	post_send(server, post_own_hub(server), LETTER_ENTER, body);
@@ -207,6 +209,26 @@ struct gather *gather_enter(struct server *server,
 void gather_abandon(struct gather *gather)
 {
 	gather->done = NULL;
+}
+
+/* No verdict would tell connected steps of a failure that spares this one. */
+static void review(void *owner)
+{
+	struct gathers *all = owner;
+	struct server *server = all->server;
+	struct rankset everyone;
+	const struct report *why;
+
+	if (!all->has_connected || !server->job->spared)
+		return;
+	everyone = rankset_of_all(server->job->layout.rank_count);
+	why = find_absent(server, &everyone);
+	if (why && why->kind == REPORT_FATAL) {
+		all->has_connected = false;
+		post_send(server, post_own_hub(server), LETTER_FAILURE,
+			  report_encode(why));
+	}
+	rankset_clear(&everyone);
 }
 
 static void destroy(void *owner)
@@ -224,8 +246,9 @@ void gathers_open(struct server *server)
 
 	all->server = server;
 	server->gathers = all;
-	server_add_service(server,
-			   &(struct front){ .owner = all, .destroy = destroy });
+	server_add_service(server, &(struct front){ .owner = all,
+						    .review = review,
+						    .destroy = destroy });
 	post_listen(server, &(struct post_listener){ .owner = all,
 						     .letter = on_letter });
 }

@@ -134,10 +134,11 @@ static void review(void *owner)
 static void destroy(void *owner)
 {
 	struct names *names = owner;
+	struct name_request *request, *next;
 
-	while (names->requests) {
-		names->requests->client.done = NULL;
-		finish(names, names->requests, NAME_NOT_FOUND, NULL);
+	HASH_ITER(hh, names->requests, request, next) {
+		request->client.done = NULL;
+		finish(names, request, NAME_NOT_FOUND, NULL);
 	}
 	names->server->names = NULL;
 	free(names->publishers);

@@ -8,6 +8,7 @@
 
 #include "server/pmix/readahead.h"
 #include "server/pmix/shelf.h"
+#include "server/post.h"
 
 enum {
 	/*
@@ -22,7 +23,8 @@ enum {
 
 struct fetch {
 	struct fetch *prev, *next;
-	uint32_t node, id, program, task;
+	struct party asker;
+	uint32_t id, program, task;
 	char *key;
 	/* Once it has the key. */
 	struct blob *data;
@@ -138,6 +140,11 @@ static void drop_fetch(struct archive *archive, struct fetch *fetch)
 	free(fetch);
 }
 
+static bool is_foreign(const struct archive *archive, struct party asker)
+{
+	return asker.step != archive->server->job->step_id;
+}
+
 static void answer(struct archive *archive, struct fetch *fetch)
 {
 	struct blob *message = blob_create();
@@ -153,7 +160,11 @@ static void answer(struct archive *archive, struct fetch *fetch)
 	else if (past)
 		blob_put(message, past->data[fetch->task]->data,
 			 past->data[fetch->task]->size);
-	server_send(archive->server, fetch->node, message);
+	if (is_foreign(archive, fetch->asker))
+		post_send(archive->server, fetch->asker, LETTER_FETCHED,
+			  blob_hold(message));
+	else
+		server_send(archive->server, fetch->asker.node, message);
 	blob_drop(message);
 	drop_fetch(archive, fetch);
 }
@@ -169,6 +180,7 @@ static bool is_answerable(struct archive *archive, struct fetch *fetch)
 					PROTOCOL_PMIX, fetch->program);
 		/* To ask a rank that has finalized is no failure. */
 		return !why || why->kind != REPORT_FATAL ||
+		       is_foreign(archive, fetch->asker) ||
 		       server_report(server, why);
 	}
 	if (fetch->deadline && fetch->deadline <= now_ms())
@@ -207,11 +219,10 @@ static void on_poll(void *owner)
 	archive_review(archive);
 }
 
-bool archive_take_fetch(struct archive *archive, uint32_t node,
-			struct blob *message)
+static bool take_fetch(struct archive *archive, struct party asker,
+		       struct reader reader)
 {
 	const struct job *job = archive->server->job;
-	struct reader reader = blob_reader(message);
 	uint32_t type = take_u32(&reader);
 	uint32_t id = take_u32(&reader);
 	uint32_t program = take_u32(&reader);
@@ -226,9 +237,10 @@ bool archive_take_fetch(struct archive *archive, uint32_t node,
 		return false;
 	fetch = must_calloc(1, sizeof(*fetch));
 	*fetch = (struct fetch){
-		.node = node,
+		.asker = asker,
 		.id = id,
-		.program = program,
+		.program =
+			is_foreign(archive, asker) ? archive->program : program,
 		.task = job->layout.place_of[rank],
 		.key = must_strdup(key),
 		.deadline = timeout_s ? now_ms() + timeout_s * 1000ULL : 0,
@@ -237,6 +249,20 @@ bool archive_take_fetch(struct archive *archive, uint32_t node,
 	archive->poll_ms = 1;
 	review_fetch(archive, fetch);
 	return true;
+}
+
+bool archive_take_fetch(struct archive *archive, uint32_t node,
+			struct blob *message)
+{
+	struct party asker = { archive->server->job->step_id, node };
+
+	return take_fetch(archive, asker, blob_reader(message));
+}
+
+static void on_letter(void *owner, const struct letter *letter)
+{
+	if (letter->type == LETTER_FETCH && is_foreign(owner, letter->from))
+		take_fetch(owner, letter->from, letter->body);
 }
 
 void archive_note_commit(struct archive *archive, uint32_t task)
@@ -287,6 +313,8 @@ struct archive *archive_create(struct server *server)
 	archive->committed = must_calloc(server->own->rank_count,
 					 sizeof(*archive->committed));
 	archive->poll = (struct timer){ .expired = on_poll, .owner = archive };
+	post_listen(server, &(struct post_listener){ .owner = archive,
+						     .letter = on_letter });
 	return archive;
 }
 

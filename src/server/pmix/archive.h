@@ -1,6 +1,6 @@
 /*
- * Answers other nodes' fetches of this node's ranks' data: from libpmix for the
- * program that runs, and from copies for those that have ended.
+ * Answers other nodes' and steps' fetches of this node's ranks' data: from
+ * libpmix for the program that runs, and from copies for those that have ended.
  */
 #ifndef WIREUP_PMIX_ARCHIVE_H
 #define WIREUP_PMIX_ARCHIVE_H

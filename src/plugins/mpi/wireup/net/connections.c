@@ -21,6 +21,7 @@ struct partner {
 };
 
 struct connections {
+	struct office *office;
 	const struct office_setup *setup;
 	struct connection *open;
 	struct partner *partners;
@@ -138,6 +139,26 @@ static void drop_all(void *owner)
 		drop(all, all->open);
 }
 
+static void on_letter(void *owner, const struct letter *letter)
+{
+	struct connections *all = owner;
+	struct report why;
+
+	if (letter->type != LETTER_FAILURE ||
+	    !report_decode(letter->body, &why))
+		return;
+	if (letter->from.step != all->setup->step) {
+		on_gone(all, letter->from, &why);
+		return;
+	}
+	for (struct partner *each = all->partners; each; each = each->hh.next)
+		if (each->count && each->step != all->setup->step)
+			office_send(all->office,
+				    (struct party){ each->step, NODE_HUB },
+				    LETTER_FAILURE, report_encode(&why));
+	drop_all(all);
+}
+
 static void destroy(void *owner)
 {
 	struct connections *all = owner;
@@ -158,8 +179,10 @@ struct connections *connections_open(struct office *office)
 {
 	struct connections *all = must_calloc(1, sizeof(*all));
 
+	all->office = office;
 	all->setup = office_setup(office);
 	office_add_service(office, &(struct hub_service){ .owner = all,
+							  .letter = on_letter,
 							  .gone = on_gone,
 							  .finishing = drop_all,
 							  .destroy = destroy });

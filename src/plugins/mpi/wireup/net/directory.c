@@ -364,9 +364,10 @@ static void on_surveyed(void *owner)
 static void destroy(void *owner)
 {
 	struct directory *directory = owner;
+	struct inquiry *inquiry, *next;
 
-	while (directory->inquiries)
-		drop_inquiry(directory, directory->inquiries);
+	HASH_ITER(hh, directory->inquiries, inquiry, next)
+		drop_inquiry(directory, inquiry);
 	loop_cancel(office_setup(directory->office)->loop,
 		    &directory->survey_delay);
 	free(directory);

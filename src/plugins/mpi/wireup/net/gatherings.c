@@ -415,9 +415,10 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 static void destroy(void *owner)
 {
 	struct gatherings *all = owner;
+	struct gathering *gathering, *next;
 
-	while (all->open)
-		close_gathering(all, all->open);
+	HASH_ITER(hh, all->open, gathering, next)
+		close_gathering(all, gathering);
 	layout_clear(&all->layout);
 	blob_drop(all->encoded_layout);
 	free(all);

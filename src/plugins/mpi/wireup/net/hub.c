@@ -52,6 +52,8 @@ struct hub {
 	uint32_t unsettled;
 	bool finishing;
 	struct judge *judge;
+	/* Of the first task that failed; its exit code is 0 until then. */
+	struct report bad_exit;
 	struct census *census;
 	struct office *office;
 	struct siblings *siblings;
@@ -227,6 +229,21 @@ static void note_stall(struct hub *hub, uint64_t which)
 	hub->last_stall = which;
 }
 
+/* A cancelled step fails without a verdict. */
+static void note_bad_exit(const struct member *sender,
+			  const struct report *exit)
+{
+	struct hub *hub = sender->hub;
+
+	judge_note_bad_exit(hub->judge, node_of(sender), exit);
+	if (!hub->bad_exit.exit_code)
+		hub->bad_exit = report_make(
+			REPORT_FATAL, exit->exit_code,
+			"a task on %s ended with status %u",
+			hub->setup.name_of(hub->setup.owner, node_of(sender)),
+			exit->exit_code);
+}
+
 static void on_frame_about(struct member *sender, struct member *other,
 			   const struct frame *frame)
 {
@@ -263,8 +280,7 @@ static void on_frame(void *owner, const struct frame *frame)
 		break;
 	case FRAME_BAD_EXIT:
 		if (report_decode(payload, &report))
-			judge_note_bad_exit(hub->judge, node_of(sender),
-					    &report);
+			note_bad_exit(sender, &report);
 		break;
 	case FRAME_GONE:
 		if (!sender->farewell && report_decode(payload, &report))
@@ -384,11 +400,8 @@ static struct report word_farewell(const struct hub *hub)
 	if (hub_verdict(hub))
 		return report_make(REPORT_FATAL, hub_verdict(hub)->exit_code,
 				   "%s", hub_verdict(hub)->text);
-	for (uint32_t node = 0; node < hub->setup.node_count; node++)
-		if (hub->members[node].signal)
-			return report_make(REPORT_FATAL, 1,
-					   "its tasks were killed by signal %u",
-					   hub->members[node].signal);
+	if (hub->bad_exit.exit_code && !hub_has_survived(hub))
+		return hub->bad_exit;
 	return report_make(REPORT_NOTICE, 1, "step %u.%u has ended",
 			   hub->setup.job_id, hub->setup.step_id);
 }

@@ -1,10 +1,12 @@
-# The hub's side of what the steps of a job share.
-net_sources += \
+# The hub's side of what the steps of a job share. These do no I/O.
+office_sources = \
 	%D%/connections.c %D%/connections.h \
 	%D%/directory.c %D%/directory.h \
 	%D%/gatherings.c %D%/gatherings.h \
 	%D%/office.c %D%/office.h \
-	%D%/registry.c %D%/registry.h \
+	%D%/registry.c %D%/registry.h
+
+net_sources += $(office_sources) \
 	%D%/siblings.c %D%/siblings.h \
 	%D%/survey.c %D%/survey.h
 net_sources += \

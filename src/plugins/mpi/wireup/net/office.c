@@ -318,14 +318,15 @@ struct office *office_create(const struct office_setup *setup)
 void office_destroy(struct office *office)
 {
 	struct listed_service *listed, *next;
+	struct readership *readers, *later;
 
 	TELL_SERVICES(office, destroy);
 	LL_FOREACH_SAFE(office->services, listed, next)
 		free(listed);
 	while (office->outbox)
 		blob_drop(dequeue(office).storage);
-	while (office->readerships)
-		drop_readership(office, office->readerships);
+	HASH_ITER(hh, office->readerships, readers, later)
+		drop_readership(office, readers);
 	for (uint32_t node = 0; node < office->setup.node_count; node++) {
 		blob_drop(office->counters[node].arriving);
 		free(office->counters[node].gone);

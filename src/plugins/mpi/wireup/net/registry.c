@@ -346,10 +346,9 @@ static void bequeath(void *owner)
 static void destroy(void *owner)
 {
 	struct registry *registry = owner;
+	struct shelf *shelf, *next;
 
-	while (registry->shelves) {
-		struct shelf *shelf = registry->shelves;
-
+	HASH_ITER(hh, registry->shelves, shelf, next) {
 		while (shelf->entries)
 			drop_entry(registry, shelf, shelf->entries);
 		while (shelf->wants)

@@ -7,7 +7,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "common/link.h"
 #include "net/dialer.h"
 #include "net/ports.h"
 #include "net/survey.h"
@@ -54,6 +53,16 @@ struct siblings {
 	struct survey *survey;
 	bool survey_again, leaving;
 };
+
+static void send_on_link(void *link, enum frame_type type, struct slice payload)
+{
+	link_send(link, type, NODE_HUB, payload);
+}
+
+void letter_send(const struct letter *letter, struct link *link)
+{
+	letter_cut(letter, send_on_link, link);
+}
 
 static struct sibling *find(const struct siblings *siblings, uint32_t step)
 {
@@ -438,10 +447,12 @@ struct siblings *siblings_create(const struct siblings_setup *setup)
 
 void siblings_destroy(struct siblings *siblings)
 {
+	struct sibling *sibling, *next;
+
 	survey_destroy(siblings->survey);
 	while (siblings->lines)
 		destroy_line(siblings, siblings->lines);
-	while (siblings->by_step)
-		forget(siblings, siblings->by_step);
+	HASH_ITER(hh, siblings->by_step, sibling, next)
+		forget(siblings, sibling);
 	free(siblings);
 }

@@ -9,6 +9,7 @@
 #define WIREUP_SIBLINGS_H
 
 #include "common/handshake.h"
+#include "common/link.h"
 #include "net/office.h"
 
 struct siblings;
@@ -36,6 +37,9 @@ struct siblings_setup {
 	/* After siblings_leave(): every link has ended. */
 	void (*left)(void *owner);
 };
+
+/* On any link of a hub's. */
+void letter_send(const struct letter *letter, struct link *link);
 
 struct siblings *siblings_create(const struct siblings_setup *setup);
 void siblings_destroy(struct siblings *siblings);
