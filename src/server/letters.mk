@@ -4,3 +4,7 @@ server_core_sources += \
 	%D%/names.c %D%/names.h \
 	%D%/post.c %D%/post.h \
 	%D%/steps.c %D%/steps.h
+wireup_server_SOURCES += \
+	%D%/pmix/foreign.c %D%/pmix/foreign.h \
+	%D%/pmix/joint.c %D%/pmix/joint.h \
+	%D%/pmix/publishing.c %D%/pmix/publishing.h

@@ -65,3 +65,5 @@ endif
 %C%_pmix_greeting_CPPFLAGS = $(unit_cppflags) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 %C%_pmix_greeting_CFLAGS = $(%C%_core_CFLAGS)
 %C%_pmix_greeting_LDADD = $(%C%_core_LDADD) $(PMIX_LIBS)
+
+include testsuite/unit/steps.mk

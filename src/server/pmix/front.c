@@ -7,11 +7,14 @@
 #include "server/pmix/archive.h"
 #include "server/pmix/control.h"
 #include "server/pmix/events.h"
+#include "server/pmix/foreign.h"
 #include "server/pmix/gate.h"
 #include "server/pmix/groups.h"
+#include "server/pmix/joint.h"
 #include "server/pmix/log.h"
 #include "server/pmix/namespace.h"
 #include "server/pmix/peek.h"
+#include "server/pmix/publishing.h"
 #include "server/pmix/queries.h"
 #include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
@@ -75,6 +78,8 @@ static void open_program(struct pmix_front *front)
 static void close_program(struct pmix_front *front)
 {
 	requests_cancel_all(&front->requests);
+	joint_cancel_all();
+	foreign_forget_all();
 	namespace_deregister(front->server);
 	scratch_remove(front->scratch);
 	free(front->scratch);
@@ -159,6 +164,9 @@ static void on_first_call(void *owner)
 	groups_front_open(&front->host);
 	log_front_open(&front->host);
 	queries_front_open(&front->host);
+	publishing_open(&front->host);
+	joint_open(&front->host);
+	foreign_open(&front->host);
 	libpmix_start(front->host.module, front->server->job, front->topology);
 	open_program(front);
 }

@@ -22,6 +22,10 @@
 
 /* A list is an array of keys: libpmix's own lists would copy each four times.
  */
+enum {
+	DESCRIBED_FOREIGN_RANKS_MAX = 256
+};
+
 static void add(struct blob *list, const char *key, const void *value,
 		pmix_data_type_t type)
 {
@@ -343,6 +347,60 @@ void namespace_register(const struct server *server, hwloc_topology_t topology,
 							  NULL),
 			      "register a rank");
 	}
+}
+
+/*
+ * Its ranks on this host are no local peers: libpmix gives a client these keys
+ * only with its first get, so two ranks could disagree on whether they are.
+ */
+static void add_foreign(struct blob *list, const struct server *server,
+			const struct layout *layout)
+{
+	/* libpmix sends all these keys along with every get. */
+	bool whole = layout->rank_count <= DESCRIBED_FOREIGN_RANKS_MAX;
+
+	add_u32(list, PMIX_JOB_SIZE, layout->rank_count);
+	add_u32(list, PMIX_NUM_NODES, layout->node_count);
+	if (whole)
+		add_job_unmapped(list, layout, true);
+	for (uint32_t i = 0; whole && i < layout->node_count; i++) {
+		const struct layout_node *node = &layout->nodes[i];
+		struct blob *keys = blob_create();
+
+		add_u32(keys, PMIX_NODEID, i);
+		add(keys, PMIX_HOSTNAME, node->name, PMIX_STRING);
+		add_node_unmapped(keys, node,
+				  strcmp(node->name, server->own->name));
+		add_list(list, PMIX_NODE_INFO_ARRAY, keys);
+	}
+	for (uint32_t rank = whole ? 0 : layout->rank_count - 1;
+	     rank < layout->rank_count; rank++) {
+		struct blob *keys = blob_create();
+
+		add_rank(keys, PMIX_RANK, rank);
+		add(keys, PMIX_HOSTNAME,
+		    layout->nodes[layout->node_of[rank]].name, PMIX_STRING);
+		add_list(list, PMIX_PROC_DATA, keys);
+	}
+}
+
+void namespace_register_foreign(const struct server *server, const char *name,
+				const struct layout *layout)
+{
+	struct blob *list = blob_create();
+	pmix_data_array_t keys;
+	pmix_nspace_t padded;
+
+	PMIX_LOAD_NSPACE(padded, name);
+	if (layout)
+		add_foreign(list, server, layout);
+	else
+		add_bool(list, PMIX_REGISTER_NODATA, true);
+	keys = to_array(list);
+	libpmix_check(PMIx_server_register_nspace(padded, 0, keys.array,
+						  keys.size, NULL, NULL),
+		      "register another step");
+	PMIX_DATA_ARRAY_DESTRUCT(&keys);
 }
 
 void namespace_deregister(const struct server *server)

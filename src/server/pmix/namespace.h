@@ -11,4 +11,8 @@ void namespace_register(const struct server *server, hwloc_topology_t topology,
 /* libpmix forgets all its keys, and removes the files that ranks registered. */
 void namespace_deregister(const struct server *server);
 
+/* Another namespace; with no layout, only that it has no ranks here. */
+void namespace_register_foreign(const struct server *server, const char *name,
+				const struct layout *layout);
+
 #endif

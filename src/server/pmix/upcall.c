@@ -8,6 +8,7 @@
 #include <utlist.h>
 
 #include "server/pmix/tap.h"
+#include "server/steps.h"
 
 static struct {
 	/* Constant while libpmix runs. */
@@ -125,19 +126,25 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int code,
 struct rankset upcall_members(const pmix_proc_t *procs, size_t count)
 {
 	uint32_t *ranks = must_calloc(count, sizeof(*ranks));
+	uint32_t own_count = 0, step;
 	struct rankset members = { 0 };
 	bool everyone = false, valid = true;
 
 	for (size_t i = 0; i < count; i++) {
-		ranks[i] = procs[i].rank;
-		everyone |= ranks[i] == PMIX_RANK_WILDCARD;
-		valid &= is_in_step(&procs[i]) &&
-			 (ranks[i] < rank_count() ||
-			  ranks[i] == PMIX_RANK_WILDCARD);
+		uint32_t rank = procs[i].rank;
+
+		if (!is_in_step(&procs[i])) {
+			valid &= steps_parse_namespace(mailbox.server->job,
+						       procs[i].nspace, &step);
+			continue;
+		}
+		ranks[own_count++] = rank;
+		everyone |= rank == PMIX_RANK_WILDCARD;
+		valid &= rank < rank_count() || rank == PMIX_RANK_WILDCARD;
 	}
 	if (valid)
 		members = everyone ? rankset_of_all(rank_count())
-				   : rankset_of(ranks, count);
+				   : rankset_of(ranks, own_count);
 	free(ranks);
 	return members;
 }

@@ -68,7 +68,7 @@ void upcalls_close(void);
 void upcall_post_work(void (*work)(void *context), void *context);
 void upcall_post_commit(uint32_t rank);
 void upcall_post_waiting(bool in_fence);
-/* Empty when one of them is not in the step. */
+/* Those of this step. Empty when one of them is not in the job. */
 struct rankset upcall_members(const pmix_proc_t *procs, size_t count);
 
 /* Each answers libpmix, and frees the upcall. */

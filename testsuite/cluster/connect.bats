@@ -1,0 +1,161 @@
+# Names, connects, fences and gets, within a step and between the steps of a job.
+# sandbox: --nodes 3
+# shellcheck disable=SC2154 # open_job sets $job
+
+load connect
+
+@test "names are published, found, refused twice and withdrawn within a step" {
+	open_job 2
+	envoy a n1,n2 2 0:lookup=k 0:publish=k,v 0:publish=n,#7 barrier 1:publish=k,w 1:lookup=k+x+n \
+		1:unpublish=k 1:publish=k,w,custom barrier 0:unpublish=k 0:lookup=k+n 0:unpublish 0:lookup=n
+	finish a
+	assert_success
+	assert_equal "$(grep ^0 a.out | paste -sd,)" \
+		'0 lookup not-found,0 publish ok,0 publish ok,0 unpublish ok,0 lookup ok - #7,0 unpublish ok,0 lookup not-found'
+	assert_equal "$(grep ^1 a.out | paste -sd,)" \
+		'1 publish duplicate,1 lookup ok v - #7,1 unpublish not-found,1 publish unsupported'
+}
+
+@test "a lookup waits for a step that starts later, or times out" {
+	open_job 2
+	envoy a n1 1 lookup=k,wait,timeout lookup=k+never,wait1 lookup=k+late,wait touch=over
+	eventually 10 has_printed a timeout
+	envoy b n2 1 publish=k,v publish=late,w await=over
+	assert_step a '0 lookup timeout' '0 lookup ok v -' '0 lookup ok v w'
+	assert_step b '0 publish ok' '0 publish ok'
+}
+
+@test "ranges, duplicates and single reads hold between steps, and names end with their step" {
+	open_job 2
+	envoy a n1 1 publish=j,1 publish=s,2,step publish=h,3,host publish=o,4,once publish=l,5,lasting \
+		touch=ready await=seen
+	envoy b n1,n2 2 await=ready 0:lookup=j+s+h+o barrier 1:lookup=j+s+h+o 1:publish=j,6 1:publish=s,7,step \
+		1:touch=seen await=ended 0:lookup=j+l 0:publish=j,8 0:publish=l,9 0:lookup=j+l
+	finish a
+	assert_success
+	touch ended
+	assert_step b '0 lookup ok 1 - 3 4' '1 lookup ok 1 - - -' '1 publish duplicate' '1 publish ok' \
+		'0 lookup ok - 5' '0 publish ok' '0 publish ok' '0 lookup ok 8 9'
+}
+
+@test "another job sees no name and reaches no rank, whoever owns it" {
+	open_job 1
+	envoy a n1 1 put=x,secret publish=k,v,global touch=ready await=over
+	local first=$job user
+	for user in bob alice; do
+		AS_USER=$user open_job 2
+		AS_USER=$user envoy b n2 1 await=ready lookup=k,global publish=k,w,global \
+			other="wireup.$first.0" get=0,x connect
+		assert_step b '0 lookup not-found' '0 publish ok' '0 get not-found' '0 connect unreachable'
+		AS_USER=$user scancel "$job"
+	done
+	touch over
+	assert_step a '0 publish ok'
+}
+
+@test "two steps connect, read each other's keys, fence and disconnect" {
+	open_job 3
+	local play=(connect 'get=all,pmix.job.size' 'get=1,pmix.hname' 'get=1,x' 'put=y,late' fence=collect
+		'get=0,y,cached' 'get=9,x' disconnect)
+	envoy a n1,n2 3 put=x,a 0:publish=a,1 meet=b "${play[@]}"
+	envoy b n2,n3 2 put=x,b 0:publish=b,1 meet=a "${play[@]}"
+	finish a
+	assert_success
+	assert_matches '^[0-2] ((dis)?connect ok|fence ok|get (ok (#2|n3|b1|late0)|not-found))$' 24
+	finish b
+	assert_success
+	assert_matches '^[01] ((dis)?connect ok|fence ok|get (ok (#3|n2|a1|late0)|not-found))$' 16
+}
+
+@test "a get needs no connect, and waits for the key" {
+	open_job 2
+	envoy a n1 1 publish=a,1 await=asked put=x,a await=over
+	envoy b n2 1 meet=a get=all,pmix.job.size get=0,pmix.hname get=0,x,timeout touch=asked get=0,x touch=over
+	assert_step b '0 get ok #1' '0 get ok n1' '0 get timeout' '0 get ok a0'
+	assert_step a '0 publish ok'
+}
+
+@test "a step that does not exist, or runs without wireup, gives an error" {
+	open_job 2
+	start plain srun --mpi=none --jobid "$job" --overlap -N1 -n1 sh -c 'touch ready; sleep 60'
+	eventually 10 test -e ready
+	envoy a n1 1 lookup=k other="wireup.$job.0" connect get=0,x other="wireup.$job.9" get=0,x get=0,x fence
+	finish a
+	assert_success
+	assert_lines '0 lookup not-found' '0 connect unreachable' '0 fence unreachable' \
+		'0 get not-found' '0 get not-found' '0 get not-found'
+	scancel "$job.0"
+	finish plain
+}
+
+@test "a connect times out, and can be tried again" {
+	open_job 2
+	envoy a n1 1 publish=a,1 meet=b connect=timeout touch=late connect disconnect
+	envoy b n2 1 publish=b,1 meet=a await=late connect disconnect
+	assert_step a '0 publish ok' '0 connect timeout' '0 connect ok' '0 disconnect ok'
+	assert_step b '0 publish ok' '0 connect ok' '0 disconnect ok'
+}
+
+@test "a rank that has left fails the other step's collectives" {
+	open_job 3
+	envoy a n1,n2 3 0:publish=a,1 meet=b connect fence barrier 0:touch=over
+	envoy b n2,n3 2 0:publish=b,1 meet=a 1:finalize await=over
+	finish a
+	assert_success
+	assert_matches '^[0-2] (connect|fence) unreachable$' 6
+	assert_matches '^wireup: a collective with another step has failed: in step [0-9.]+, rank 1 on n3 '
+	finish b
+	assert_success
+}
+
+@test "a step that ends, is cancelled or loses its srun fails what waits for it" {
+	open_job 2
+	local ending turn=0
+	for ending in exit cancel kill; do
+		envoy b n2 1 publish=b,1 await="$ending"
+		eventually 10 has_printed b publish
+		envoy a n1 2 meet=b get=all,pmix.job.size 0:get=0,x 1:get=0,y connect fence lookup=b
+		eventually 10 has_printed a 'get ok' 2
+		case $ending in
+		exit) touch exit ;;
+		cancel) scancel "$job.$turn" ;;
+		kill) signal b KILL ;;
+		esac
+		finish a
+		assert_success
+		assert_matches '^[01] (get (not-found|unreachable)|(connect|fence) unreachable|lookup not-found)$' 8
+		touch "$ending"
+		finish b
+		turn=$((turn + 2))
+	done
+}
+
+@test "the failure of a connected step ends the other, unless that has disconnected or survives" {
+	open_job 2
+	envoy a n1 1 publish=a,1 meet=b connect await=never
+	envoy b n1,n2 2 0:publish=b,1 meet=a connect barrier 1:abort await=never
+	finish a
+	assert_status 7
+	assert_message 'this step is connected to step [01] of its job, which has failed: .*on purpose'
+	finish b
+
+	envoy a n1,n2 2 0:publish=a,1 meet=b connect await=never
+	envoy b n2 1 publish=b,1 meet=a connect abort
+	finish a
+	assert_status 1
+	assert_message 'this step is connected to step [23] of its job, which has failed: rank 0 on n2 '
+	finish b
+
+	envoy a n1 1 publish=a,1 meet=b connect disconnect await=first
+	envoy b n2 1 publish=b,1 meet=a connect disconnect abort
+	finish b
+	touch first
+	assert_step a '0 publish ok' '0 connect ok' '0 disconnect ok'
+
+	WIREUP_ON_FAILURE=notify envoy a n1 1 publish=a,1 meet=b connect disconnect
+	envoy b n2 1 publish=b,1 meet=a connect abort
+	finish a
+	assert_success
+	assert_contains '0 disconnect unreachable'
+	finish b
+}
