@@ -30,6 +30,16 @@ void spawn_app_setenv(struct spawn_app *app, const char *entry)
 	texts_print(&app->edits, "%c:%s", ENV_SET, entry);
 }
 
+void spawn_app_setenv_lines(struct spawn_app *app, const char *lines)
+{
+	char *copy = must_strdup(lines);
+	char *rest = copy, *line;
+
+	while ((line = strtok_r(rest, "\r\n", &rest)))
+		spawn_app_setenv(app, line);
+	free(copy);
+}
+
 void spawn_clear(struct spawn *spawn)
 {
 	for (uint32_t i = 0; i < spawn->app_count; i++) {
@@ -95,6 +105,15 @@ const struct spawn_app *spawn_app_of(const struct spawn *spawn, uint32_t rank)
 		rank -= spawn->apps[i].count;
 	}
 	return NULL;
+}
+
+char *spawn_app_folder(const struct spawn *spawn, const struct spawn_app *app)
+{
+	const char *home = spawn->home ? spawn->home : "/";
+
+	if (app->wdir && *app->wdir != '/')
+		return must_format("%s/%s", home, app->wdir);
+	return must_strdup(app->wdir ? app->wdir : home);
 }
 
 static bool sets(const char *edit, const char *start)

@@ -56,6 +56,8 @@ struct spawn {
 	struct texts preputs;
 	/* The caller's working folder. */
 	char *home;
+	/* Its front has stopped reading it, at SPAWN_SIZE_MAX. */
+	bool is_too_large;
 
 	/* The caller's server fills in the rest. */
 	uint32_t parent_step, parent_rank;
@@ -73,6 +75,8 @@ struct spawn_app *spawn_add_app(struct spawn *spawn);
 void spawn_set(char **field, const char *text);
 /* Takes NAME=VALUE. */
 void spawn_app_setenv(struct spawn_app *app, const char *entry);
+/* Takes one on each line. */
+void spawn_app_setenv_lines(struct spawn_app *app, const char *lines);
 void spawn_clear(struct spawn *spawn);
 
 /* What is wrong with it, or NULL. */
@@ -80,6 +84,8 @@ const char *spawn_check(const struct spawn *spawn);
 uint32_t spawn_rank_count(const struct spawn *spawn);
 /* NULL for a rank that it lacks. */
 const struct spawn_app *spawn_app_of(const struct spawn *spawn, uint32_t rank);
+/* Where its ranks run. The caller frees it. */
+char *spawn_app_folder(const struct spawn *spawn, const struct spawn_app *app);
 /* An MPI library goes on to wait for its children, which must initialize. */
 bool spawn_is_of_mpi(const struct spawn *spawn);
 

@@ -39,11 +39,9 @@ MAPPING='ask=cmd=get kvsname=x key=PMI_process_mapping'
 }
 
 @test "what PMI-1 does not support, it refuses at once" {
-	play -n2 -- pmi1 init '0:ask=cmd=publish_name service=a port=b' 0:ask=cmd=dance \
-		"0:ask=$(printf '%s\n' mcmd=spawn nprocs=1 totspawns=1 spawnssofar=1 endcmd)" finalize
+	play -n2 -- pmi1 init 0:ask=cmd=dance finalize
 	assert_success
-	assert_lines '0: cmd=publish_result rc=-1 msg=not_supported' \
-		'0: cmd=unknown_command rc=-1 msg=not_supported' '0: cmd=spawn_result rc=-1 msg=not_supported'
+	assert_output '0: cmd=unknown_command rc=-1 msg=not_supported'
 }
 
 @test "a long regular mapping is given as a repeating one" {
@@ -64,7 +62,7 @@ MAPPING='ask=cmd=get kvsname=x key=PMI_process_mapping'
 	play -N2 -n4 --exclusive -m cyclic -- pmi2 init 1:job=PMI_process_mapping 1:job=universeSize 1:job=other \
 		1:appnum finalize
 	assert_success
-	assert_lines '1: (vector,(0,2,1),(0,2,1))' '1: 4' '1: none' '1: appnum 0'
+	assert_lines '1: (vector,(0,2,1),(0,2,1))' '1: 16' '1: none' '1: appnum 0'
 }
 
 @test "PMI-2 node attributes stay on their node, and can be waited for" {

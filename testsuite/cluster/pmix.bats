@@ -12,7 +12,7 @@ load wireup
 	output=$(sed -E "s/^3: //; s|(/tmp/wireup.$job.0)\.[^/]*/1|\1|; s/(locstr=)(SK.*|.null.)/\1SK/" <<<"$output")
 	assert_lines "job pmix.jobid=$job.0" "job pmix.nspace=wireup.$job.0" \
 		"job pmix.srv.nspace=wireup.$job.0.servers" 'job pmix.srv.rank=1' \
-		'job pmix.univ.size=5' 'job pmix.job.size=5' 'job pmix.max.size=5' 'job pmix.job.napps=2' \
+		'job pmix.univ.size=16' 'job pmix.job.size=5' 'job pmix.max.size=5' 'job pmix.job.napps=2' \
 		'job pmix.num.nodes=2' 'job pmix.nlist=n1,n2' \
 		"job pmix.tmpdir=/tmp/wireup.$job.0" "job pmix.nsdir=/tmp/wireup.$job.0" \
 		'app pmix.app.size=3' 'app pmix.aldr=2' "app pmix.wdir=$PWD" \

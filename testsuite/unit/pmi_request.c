@@ -104,3 +104,12 @@ SEEDED_TEST(any_value_survives_a_pmi2_reply, 200)
 	free(expected);
 	blob_drop(bytes);
 }
+
+SEEDED_TEST(a_pmi1_spawn_is_one_request_whose_values_keep_every_byte, 50)
+{
+	expect_requests(
+		"mcmd=spawn\nexecname=a b\narg1= x\t\r\narg2=\narg3=one\n\nk=two\n"
+		"argcnt=3\nendcmd\ncmd=next\nmcmd=\nendcmd\nmcmd=spawn\nendcmd",
+		"1[mcmd|spawn][execname|a b][arg1| x\t\r][arg2|][arg3|one\n\nk=two]"
+		"[argcnt|3]\n1[cmd|next]\n1[mcmd|]\n");
+}

@@ -5,6 +5,7 @@
 #include "common/number.h"
 #include "common/offer.h"
 #include "server/pmi/session.h"
+#include "server/spawn/spawner.h"
 
 enum {
 	NAME_MAX_LENGTH = 64,
@@ -187,22 +188,13 @@ static void run_barrier(struct pmi_session *session,
 		    read_group(session->server, group), tag);
 }
 
-bool pmi1_take_spawn_line(struct pmi_session *session,
-			  const struct pmi_request *request)
+/* Our own, from the plugin in a spawned task, before its program runs. */
+static void run_newborn(struct pmi_session *session,
+			const struct pmi_request *request, const char *command)
 {
-	if (pmi_field(request, "mcmd"))
-		session->spawning = true;
-	if (!session->spawning)
-		return false;
-	parse_u32(pmi_field(request, "totspawns"), &session->spawn_total);
-	parse_u32(pmi_field(request, "spawnssofar"), &session->spawns_so_far);
-	if (!pmi_field(request, "endcmd"))
-		return true;
-	session->spawning = false;
-	if (session->spawns_so_far >= session->spawn_total)
-		pmi_session_send(session, pmi_reply_to(request, "spawn_result",
-						       "not_supported"));
-	return true;
+	spawner_hear_task(session->server, session->task,
+			  pmi_field(request, "error_msg"));
+	pmi_session_send(session, pmi_reply_to(request, command, NULL));
 }
 
 const struct pmi_command pmi1_commands[] = {
@@ -216,8 +208,10 @@ const struct pmi_command pmi1_commands[] = {
 	{ "get_my_kvsname", "my_kvsname", run_get_my_kvsname, false },
 	{ "finalize", "finalize_ack", pmi_run_finalize, false },
 	{ "abort", NULL, pmi_run_abort, true },
-	{ "publish_name", "publish_result", NULL, false },
-	{ "unpublish_name", "unpublish_result", NULL, false },
-	{ "lookup_name", "lookup_result", NULL, false },
+	{ "publish_name", "publish_result", pmi_run_publish, false },
+	{ "unpublish_name", "unpublish_result", pmi_run_unpublish, false },
+	{ "lookup_name", "lookup_result", pmi_run_lookup, false },
+	{ "spawn", "spawn_result", pmi_run_spawn, false },
+	{ "newborn", "newborn_ack", run_newborn, true },
 	{ NULL, "unknown_command", NULL, false },
 };

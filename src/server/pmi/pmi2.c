@@ -1,4 +1,5 @@
 /* The commands of PMI-2, with Slurm's ring. */
+#include <stdlib.h>
 #include <strings.h>
 
 #include "server/pmi/session.h"
@@ -20,6 +21,14 @@ static void run_fullinit(struct pmi_session *session,
 	pmi_reply_add_number(&reply, "size", server->job->layout.rank_count);
 	pmi_reply_add_number(&reply, "appnum",
 			     server->apps.app_of[rank_of(session)]);
+	if (server->job->spawn) {
+		char *parent =
+			must_format(NAMESPACE_FORMAT, server->job->job_id,
+				    server->job->spawn->parent_step);
+
+		pmi_reply_add(&reply, "spawner-jobid", parent);
+		free(parent);
+	}
 	pmi_reply_add(&reply, "debugged", "FALSE");
 	pmi_reply_add(&reply, "pmiverbose", "FALSE");
 	pmi_session_send(session, reply);
@@ -173,11 +182,12 @@ const struct pmi_command pmi2_commands[] = {
 	{ "ring", "ring-response", run_ring, false },
 	{ "finalize", "finalize-response", pmi_run_finalize, false },
 	{ "abort", NULL, pmi_run_abort, true },
-	{ "spawn", "spawn-response", NULL, false },
+	{ "spawn", "spawn-response", pmi_run_spawn, false },
 	{ "job-connect", "job-connect-response", NULL, false },
 	{ "job-disconnect", "job-disconnect-response", NULL, false },
-	{ "name-publish", "name-publish-response", NULL, false },
-	{ "name-unpublish", "name-unpublish-response", NULL, false },
-	{ "name-lookup", "name-lookup-response", NULL, false },
+	{ "name-publish", "name-publish-response", pmi_run_publish, false },
+	{ "name-unpublish", "name-unpublish-response", pmi_run_unpublish,
+	  false },
+	{ "name-lookup", "name-lookup-response", pmi_run_lookup, false },
 	{ NULL, "unknown-response", NULL, false },
 };

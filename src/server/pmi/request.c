@@ -3,18 +3,20 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/number.h"
 
 #define LENGTH_WIDTH 6
+#define BLOCK_START "mcmd="
+#define BLOCK_END "\nendcmd\n"
 
-static void add_field(struct pmi_request *request, const char *key,
-		      const char *value)
+static void add_field(struct blob *fields, const char *key, const char *value)
 {
-	if (request->field_count == PMI_FIELDS_MAX)
-		return;
-	request->fields[request->field_count].key = key;
-	request->fields[request->field_count++].value = value;
+	struct pmi_pair pair = { key, value };
+
+	if (fields->size < PMI_FIELDS_MAX * sizeof(pair))
+		blob_put(fields, &pair, sizeof(pair));
 }
 
 /* Clients put these last, and do not all quote the spaces in them. */
@@ -24,7 +26,7 @@ static bool takes_rest_of_line(const char *key)
 	       !strcmp(key, "error_msg");
 }
 
-static void split_line(char *line, struct pmi_request *request)
+static void split_line(char *line, struct blob *fields)
 {
 	while (*(line += strspn(line, " \t"))) {
 		char *key = line;
@@ -40,13 +42,12 @@ static void split_line(char *line, struct pmi_request *request)
 			if (*line)
 				*line++ = '\0';
 		}
-		add_field(request, key, value);
+		add_field(fields, key, value);
 	}
 }
 
 static enum pmi_parse_result parse_line(struct pmi_input *input, char *start,
-					size_t size,
-					struct pmi_request *request)
+					size_t size)
 {
 	char *end =
 		memchr(start + input->searched, '\n', size - input->searched);
@@ -62,12 +63,65 @@ static enum pmi_parse_result parse_line(struct pmi_input *input, char *start,
 	if (end > start && end[-1] == '\r')
 		end--;
 	*end = '\0';
-	split_line(start, request);
+	split_line(start, input->fields);
 	return PMI_PARSED;
 }
 
-static bool split_pairs(char *next, const char *end,
-			struct pmi_request *request)
+static bool starts_field(const char *line)
+{
+	static const char *const keys[] = {
+		"arg",	      "argcnt",	     "execname",    "info_key_",
+		"info_num",   "info_val_",   "nprocs",	    "preput_key_",
+		"preput_num", "preput_val_", "spawnssofar", "totspawns",
+	};
+	size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz_");
+
+	if (line[length + strspn(line + length, "0123456789")] != '=')
+		return false;
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (strlen(keys[i]) == length && !memcmp(line, keys[i], length))
+			return true;
+	return false;
+}
+
+/* Clients escape nothing, so any other line continues the last one's value. */
+static void split_block(char *field, struct blob *fields)
+{
+	while (field) {
+		char *value = strchr(field, '=');
+		char *end = value;
+
+		while ((end = strchr(end + 1, '\n')) && !starts_field(end + 1))
+			continue;
+		*value++ = '\0';
+		if (end)
+			*end++ = '\0';
+		add_field(fields, field, value);
+		field = end;
+	}
+}
+
+static enum pmi_parse_result parse_block(struct pmi_input *input, char *start,
+					 size_t size)
+{
+	size_t end_size = strlen(BLOCK_END);
+	size_t from = input->searched - MIN(input->searched, end_size);
+	char *end = memmem(start + from, size - from, BLOCK_END, end_size);
+
+	input->searched = end ? 0 : size;
+	if ((end ? (size_t)(end - start) : size) > PMI_REQUEST_MAX)
+		return PMI_TOO_LONG;
+	if (!end)
+		return PMI_NEED_MORE;
+	input->consumed += end + end_size - start;
+	if (memchr(start, '\0', end - start))
+		return PMI_MALFORMED;
+	*end = '\0';
+	split_block(start, input->fields);
+	return PMI_PARSED;
+}
+
+static bool split_pairs(char *next, const char *end, struct blob *fields)
 {
 	while (next < end) {
 		char *key = next;
@@ -84,14 +138,13 @@ static bool split_pairs(char *next, const char *end,
 				break;
 		}
 		*out = '\0';
-		add_field(request, key, value);
+		add_field(fields, key, value);
 	}
 	return true;
 }
 
 static enum pmi_parse_result parse_pairs(struct pmi_input *input, char *start,
-					 size_t size,
-					 struct pmi_request *request)
+					 size_t size)
 {
 	char field[LENGTH_WIDTH + 1] = "";
 	const char *digits = field;
@@ -108,7 +161,7 @@ static enum pmi_parse_result parse_pairs(struct pmi_input *input, char *start,
 	input->consumed += LENGTH_WIDTH + length;
 	start += LENGTH_WIDTH;
 	if (memchr(start, '\0', length) ||
-	    !split_pairs(start, start + length, request))
+	    !split_pairs(start, start + length, input->fields))
 		return PMI_MALFORMED;
 	return PMI_PARSED;
 }
@@ -119,6 +172,7 @@ void pmi_input_add(struct pmi_input *input, struct reader bytes)
 
 	if (!held) {
 		input->bytes = blob_create();
+		input->fields = blob_create();
 	} else if (input->consumed) {
 		held->size -= input->consumed;
 		memmove(held->data, held->data + input->consumed, held->size);
@@ -134,23 +188,32 @@ enum pmi_parse_result pmi_input_next(struct pmi_input *input,
 				     struct pmi_request *request)
 {
 	size_t size = input->bytes ? input->bytes->size - input->consumed : 0;
+	enum pmi_parse_result result;
 	char *start;
 
 	if (!size)
 		return PMI_NEED_MORE;
 	start = (char *)input->bytes->data + input->consumed;
-	request->field_count = 0;
-	if (*start == ' ' || isdigit((unsigned char)*start)) {
-		request->wire = PMI_WIRE_2;
-		return parse_pairs(input, start, size, request);
-	}
-	request->wire = PMI_WIRE_1;
-	return parse_line(input, start, size, request);
+	input->fields->size = 0;
+	request->wire = *start == ' ' || isdigit((unsigned char)*start)
+				? PMI_WIRE_2
+				: PMI_WIRE_1;
+	if (request->wire == PMI_WIRE_2)
+		result = parse_pairs(input, start, size);
+	else if (size >= strlen(BLOCK_START) &&
+		 !memcmp(start, BLOCK_START, strlen(BLOCK_START)))
+		result = parse_block(input, start, size);
+	else
+		result = parse_line(input, start, size);
+	request->fields = (const struct pmi_pair *)input->fields->data;
+	request->field_count = input->fields->size / sizeof(struct pmi_pair);
+	return result;
 }
 
 void pmi_input_clear(struct pmi_input *input)
 {
 	blob_drop(input->bytes);
+	blob_drop(input->fields);
 	*input = (struct pmi_input){ 0 };
 }
 

@@ -1,8 +1,9 @@
 /*
  * The two PMI wire formats, without I/O.
  *
- * PMI-1: a line of "key=value" words. PMI-2: six characters that hold a length,
- * then "key=value;" pairs, in which ";;" stands for ";".
+ * PMI-1: a line of "key=value" words; a spawn has a line for each, from "mcmd="
+ * to "endcmd". PMI-2: six characters that hold a length, then
+ * "key=value;" pairs, in which ";;" stands for ";".
  */
 #ifndef WIREUP_PMI_REQUEST_H
 #define WIREUP_PMI_REQUEST_H
@@ -12,7 +13,8 @@
 enum {
 	/* A PMI-1.2 barrier lists its group: this is room for two million. */
 	PMI_REQUEST_MAX = 16 * 1024 * 1024,
-	PMI_FIELDS_MAX = 16,
+	/* Only a spawn has more than a few. */
+	PMI_FIELDS_MAX = 256 * 1024,
 };
 
 enum pmi_wire {
@@ -20,12 +22,14 @@ enum pmi_wire {
 	PMI_WIRE_2,
 };
 
-/* Fields past the most, which only a spawn has, are left out. */
+struct pmi_pair {
+	const char *key, *value;
+};
+
+/* Fields past the most are left out. */
 struct pmi_request {
 	enum pmi_wire wire;
-	struct {
-		const char *key, *value;
-	} fields[PMI_FIELDS_MAX];
+	const struct pmi_pair *fields;
 	size_t field_count;
 };
 
@@ -33,6 +37,8 @@ struct pmi_request {
 struct pmi_input {
 	struct blob *bytes;
 	size_t consumed, searched;
+	/* The last request's, as an array. */
+	struct blob *fields;
 };
 
 enum pmi_parse_result {

@@ -128,6 +128,13 @@ static void add_local_ranks(struct program *program)
 	blob_drop(text);
 }
 
+static void add_preputs(struct program *program, const struct spawn *spawn)
+{
+	for (uint32_t i = 0; spawn && i < spawn->preputs.count; i += 2)
+		store_put(&program->store, spawn->preputs.each[i],
+			  spawn->preputs.each[i + 1]);
+}
+
 static struct program *program_of(struct pmi_service *service, uint32_t task)
 {
 	const struct server *server = service->server;
@@ -143,6 +150,7 @@ static struct program *program_of(struct pmi_service *service, uint32_t task)
 	program->unshared =
 		must_calloc(server->own->rank_count, sizeof(void *));
 	add_local_ranks(program);
+	add_preputs(program, server->job->spawn);
 	LL_PREPEND(service->programs, program);
 	return program;
 }
@@ -532,8 +540,7 @@ struct pmi_service *pmi_service_create(struct server *server)
 	service->server = server;
 	service->wait_counts =
 		must_calloc(server->own->rank_count, sizeof(uint32_t));
-	service->universe_size =
-		must_format("%u", server->job->layout.rank_count);
+	service->universe_size = must_format("%u", server->job->universe_size);
 	return service;
 }
 

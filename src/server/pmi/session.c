@@ -73,9 +73,11 @@ static bool run(struct pmi_session *session, const struct pmi_request *request)
 	const char *name = pmi_field(request, "cmd");
 	const char *problem = NULL;
 
-	if (request->wire == PMI_WIRE_1 &&
-	    (!request->field_count || pmi1_take_spawn_line(session, request)))
+	if (request->wire == PMI_WIRE_1 && !request->field_count)
 		return true;
+	if (request->wire == PMI_WIRE_1 &&
+	    !strcmp(request->fields[0].key, "mcmd"))
+		name = request->fields[0].value;
 	if (!name || strlen(pmi_field_or(request, "thrid", "")) > THREAD_ID_MAX)
 		return false;
 	while (command->name && strcmp(command->name, name))
@@ -121,5 +123,7 @@ bool pmi_session_feed(struct pmi_session *session, struct reader bytes)
 
 void pmi_session_clear(struct pmi_session *session)
 {
+	pmi_forget_errands(session);
+	spawn_clear(&session->spawn);
 	pmi_input_clear(&session->input);
 }

@@ -16,9 +16,12 @@ struct pmi_session {
 	void *owner;
 
 	struct pmi_input input;
-	/* Within a PMI-1 spawn, which takes many lines for each command. */
-	bool spawning;
-	uint32_t spawn_total, spawns_so_far;
+	/* So far: PMI-1 sends a request for each of its programs. */
+	struct spawn spawn;
+	size_t spawn_size;
+	/* Requests that the job's services have yet to answer. */
+	struct pmi_errand *errands;
+	uint32_t errand_count;
 };
 
 /*
@@ -43,10 +46,6 @@ struct pmi_command {
 extern const struct pmi_command pmi1_commands[];
 extern const struct pmi_command pmi2_commands[];
 
-/* Takes the line if it is part of a PMI-1 spawn. */
-bool pmi1_take_spawn_line(struct pmi_session *session,
-			  const struct pmi_request *request);
-
 /* Starts a reply that carries the request's thread id, if it has one. */
 struct pmi_reply pmi_reply_to(const struct pmi_request *request,
 			      const char *command, const char *problem);
@@ -59,5 +58,15 @@ void pmi_run_finalize(struct pmi_session *session,
 		      const struct pmi_request *request, const char *reply);
 void pmi_run_abort(struct pmi_session *session,
 		   const struct pmi_request *request, const char *reply);
+/* These are answered later, and are in errands.c. */
+void pmi_run_publish(struct pmi_session *session,
+		     const struct pmi_request *request, const char *reply);
+void pmi_run_unpublish(struct pmi_session *session,
+		       const struct pmi_request *request, const char *reply);
+void pmi_run_lookup(struct pmi_session *session,
+		    const struct pmi_request *request, const char *reply);
+void pmi_run_spawn(struct pmi_session *session,
+		   const struct pmi_request *request, const char *reply);
+void pmi_forget_errands(struct pmi_session *session);
 
 #endif

@@ -7,6 +7,8 @@
 #include "common/alloc.h"
 #include "glue/release.h"
 
+#define PYXIS_OPTION "_SLURM_SPANK_OPTION_pyxis_"
+
 /* An image, NAME.sif, can be run as a program. */
 static const char *const apptainers[] = { "apptainer", "singularity", "sif",
 					  NULL };
@@ -36,6 +38,22 @@ static bool mentions(char *const *argv, const char *const *names)
 			if (has_name(*argv, names[i]))
 				return true;
 	return false;
+}
+
+bool container_is_made_by(char *word)
+{
+	char *argv[] = { word, NULL };
+
+	return mentions(argv, apptainers) || mentions(argv, other_runtimes);
+}
+
+bool container_awaits(char **env)
+{
+	return getenvp(env, "SLURM_CONTAINER") ||
+	       getenvp(env, PYXIS_OPTION "container_image") ||
+	       getenvp(env, PYXIS_OPTION "container_name") ||
+	       getenvp(env, "PYXIS_CONTAINER_IMAGE") ||
+	       getenvp(env, "PYXIS_CONTAINER_NAME");
 }
 
 /* Even under --cleanenv, Apptainer sets NAME to APPTAINERENV_NAME. */
@@ -146,7 +164,7 @@ void container_prepare_task(char *const *argv, char ***env)
  */
 void container_prepare_launch(char ***env)
 {
-	static const char option[] = "_SLURM_SPANK_OPTION_pyxis_container_env";
+	static const char option[] = PYXIS_OPTION "container_env";
 	const char *others = getenv(option);
 
 	if (!others)

@@ -2,9 +2,16 @@
 #ifndef WIREUP_CONTAINER_H
 #define WIREUP_CONTAINER_H
 
+#include <stdbool.h>
+
 /* In srun. */
 void container_prepare_launch(char ***env);
 /* In the forked task, once all of wireup's variables are set. */
 void container_prepare_task(char *const *argv, char ***env);
+
+/* Whether a word of a command names a container runtime. */
+bool container_is_made_by(char *word);
+/* Whether Slurm or Pyxis is yet to put the task in one. */
+bool container_awaits(char **env);
 
 #endif

@@ -1,10 +1,10 @@
 /* The hooks that srun calls: they start and stop the hub. */
 #include <pthread.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "family/family.h"
 #include "glue/container.h"
 #include "glue/hooks.h"
 #include "glue/hosts.h"
@@ -31,6 +31,7 @@ struct launched_step {
 	/* NULL when there is no hub. */
 	struct worker *worker;
 	struct hub *hub;
+	struct family *family;
 	struct hosts hosts;
 	struct rankset other_fds;
 	/* WIREUP_TRACE, or NULL. */
@@ -83,7 +84,9 @@ static void write_trace(struct launched_step *step)
 
 static void tell_user(void *owner, const char *text)
 {
-	dprintf(STDERR_FILENO, "wireup: %s\n", text);
+	const struct launched_step *step = owner;
+
+	family_tell_user(step->family, text);
 }
 
 static bool has_unread_output(void *owner)
@@ -111,7 +114,7 @@ static void on_finished(void *owner)
 {
 	struct launched_step *step = owner;
 
-	worker_quit(step->worker);
+	family_finish(step->family);
 }
 
 /* Never takes a port that srun needs: the step may not speak PMI at all. */
@@ -181,6 +184,7 @@ static bool start_hub(struct launched_step *step, const launch_info_t *launch)
 	setup.loop = worker_loop(step->worker);
 	memcpy(setup.self.secret, step->ticket.secret, SECRET_SIZE);
 	step->hub = hub_create(&setup, fd);
+	family_join_hub(step->family, step->worker, step->hub, &setup);
 	return worker_start(step->worker);
 }
 
@@ -213,6 +217,7 @@ static struct launched_step *find_or_add(const launch_info_t *launch)
 	step->ticket.tracing = trace_file && *trace_file;
 	if (step->ticket.tracing)
 		step->trace_file = must_strdup(trace_file);
+	step->family = family_create(&step->ticket);
 	LL_PREPEND(steps, step);
 
 	randombytes_buf(step->ticket.secret, SECRET_SIZE);
@@ -276,7 +281,8 @@ int mpi_p_client_fini(mpi_plugin_client_state_t *state)
 		return result;
 
 	if (step->hub) {
-		worker_stop(step->worker);
+		family_stop_worker(step->family);
+		result = family_exit_code(step->family);
 		verdict = hub_verdict(step->hub);
 		if (step->trace_file)
 			write_trace(step);
@@ -285,6 +291,8 @@ int mpi_p_client_fini(mpi_plugin_client_state_t *state)
 		result = verdict->exit_code ? verdict->exit_code
 					    : EXIT_CODE_ZERO;
 	destroy_hub(step);
+	family_destroy(step->family);
+	free(step->ticket.spawn_text);
 	hosts_clear(&step->hosts);
 	rankset_clear(&step->other_fds);
 	free(step->trace_file);

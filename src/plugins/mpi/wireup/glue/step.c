@@ -5,6 +5,7 @@
 #include <sodium.h>
 
 #include "common/insight.h"
+#include "glue/container.h"
 #include "glue/hosts.h"
 #include "src/slurmd/common/xcpuinfo.h"
 
@@ -162,7 +163,8 @@ struct step *step_create(const void *slurm_record, char **env)
 		      NODES_MAX);
 	} else {
 		step->spared =
-			step->rank_count == 1 || (record->flags & LAUNCH_PTY);
+			!step->ticket.spawn_text &&
+			(step->rank_count == 1 || (record->flags & LAUNCH_PTY));
 		follow_settings(step, env);
 		name_files(step, record);
 		return step;
@@ -178,6 +180,7 @@ void step_destroy(struct step *step)
 	xfree(step->node_addr);
 	free(step->inquiry_socket);
 	free(step->scratch);
+	free(step->ticket.spawn_text);
 	free(step->slurm);
 	free(step);
 }
@@ -194,6 +197,17 @@ static void find_components(const struct step *step, struct job *job)
 			job->component_starts[job->component_count++] = rank;
 }
 
+static void note_container(const launch_tasks_request_msg_t *launch,
+			   struct job *job)
+{
+	while (job->runtime_word < launch->argc &&
+	       !container_is_made_by(launch->argv[job->runtime_word]))
+		job->runtime_word++;
+	for (uint32_t i = 0;
+	     i < launch->argc && job->runtime_word < launch->argc; i++)
+		texts_add(&job->container_command, launch->argv[i]);
+}
+
 struct blob *step_describe(const struct step *step, uint32_t *pids,
 			   struct rankset *cpus)
 {
@@ -208,6 +222,7 @@ struct blob *step_describe(const struct step *step, uint32_t *pids,
 		.step_id = step->step_id,
 		.node = step->node,
 		.silence_limit_s = step->settings.site.timeout_s,
+		.universe_size = step->ticket.universe_size,
 		.withheld = OFFER_ALL & ~step->settings.site.protocols,
 		.spared = step->spared,
 		.tracing = step->ticket.tracing,
@@ -217,6 +232,7 @@ struct blob *step_describe(const struct step *step, uint32_t *pids,
 		.scratch = step->scratch,
 		.working_dir = launch->cwd ? launch->cwd : "",
 		.multi_prog = multi_prog ? launch->argv[1] : "",
+		.spawn_text = step->ticket.spawn_text,
 		.task_count = step->task_count,
 		.pids = pids,
 		.cpus = cpus,
@@ -226,9 +242,12 @@ struct blob *step_describe(const struct step *step, uint32_t *pids,
 		blob_print(command, "%s%s", i ? " " : "", launch->argv[i]);
 	job.command = blob_text(command);
 	find_components(step, &job);
+	if (!multi_prog)
+		note_container(launch, &job);
 	job_encode(&job, blob);
 	hosts_encode_layout(&step->slurm->hosts, blob);
 	free(job.component_starts);
+	texts_clear(&job.container_command);
 	blob_drop(command);
 	return blob;
 }
@@ -264,6 +283,17 @@ bool step_task_is_first(const struct step *step, uint32_t task)
 char *const *step_task_argv(const struct step *step, uint32_t task)
 {
 	return task_record(step, task)->argv;
+}
+
+void step_replace_argv(const struct step *step, uint32_t task,
+		       const struct texts *argv)
+{
+	task_record_t *record = step->slurm->record->task[task];
+
+	record->argc = argv->count;
+	record->argv = xcalloc(argv->count + 1, sizeof(char *));
+	for (uint32_t i = 0; i < argv->count; i++)
+		record->argv[i] = xstrdup(argv->each[i]);
 }
 
 /* slurmstepd's other threads write these fields without a lock. */

@@ -17,7 +17,8 @@ struct step {
 	/* By local task. */
 	const uint32_t *ranks;
 	uint32_t task_count;
-	/* A one-task step or a --pty shell, which wireup never ends. */
+	/* A one-task step or a --pty shell, which no failure of its own ends.
+	 */
 	bool spared;
 	/* --wait-for-children: a task outlasts its first process. */
 	bool waits_for_children;
@@ -61,6 +62,9 @@ bool step_node_address(const struct step *step, uint32_t node,
 /* Whether it is the first of the step, or of its component. */
 bool step_task_is_first(const struct step *step, uint32_t task);
 char *const *step_task_argv(const struct step *step, uint32_t task);
+/* Only in the forked task, whose copy of Slurm's record it changes. */
+void step_replace_argv(const struct step *step, uint32_t task,
+		       const struct texts *argv);
 /* False until slurmstepd has reaped the task. */
 bool step_task_status(const struct step *step, uint32_t task, int *wait_status);
 /* Whether scancel, the time limit or the like has told the tasks to end. */

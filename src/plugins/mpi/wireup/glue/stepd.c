@@ -4,6 +4,7 @@
 
 #include "glue/container.h"
 #include "glue/hooks.h"
+#include "glue/newborn.h"
 #include "glue/step.h"
 #include "node/channel.h"
 #include "node/node.h"
@@ -79,6 +80,8 @@ static void offer_pmi(char ***env, uint32_t rank, int fd)
 	env_array_overwrite_fmt(env, "PMI_FD", "%d", fd);
 	env_array_overwrite_fmt(env, "PMI_RANK", "%u", rank);
 	env_array_overwrite_fmt(env, "PMI_SIZE", "%u", step->rank_count);
+	if (step->ticket.spawn_text)
+		env_array_overwrite(env, "PMI_SPAWNED", "1");
 	env_array_overwrite_fmt(env, "PMI_JOBID", NAMESPACE_FORMAT,
 				step->job_id, step->step_id);
 }
@@ -143,12 +146,24 @@ static void guide_libwireup(char ***env)
 		env_array_overwrite(env, "WIREUP_NODE_HOST", step->node_addr);
 }
 
+/* A step that a spawned rank starts with srun is nobody's child. */
+static void forget_parent(char **env)
+{
+	unsetenvp(env, "OMPI_PARENT_PORT");
+	unsetenvp(env, "PARENT_ROOT_PORT_NAME");
+	unsetenvp(env, "PMI_SPAWNED");
+}
+
 /* Runs in the forked task, as the user. */
 int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 {
 	uint32_t rank = step->ranks[task->ltaskid];
+	struct newborn newborn = { 0 };
 	struct channel channel;
 
+	forget_parent(*env);
+	if (step->ticket.spawn_text)
+		newborn = newborn_prepare(step, task->ltaskid, env);
 	if (!channel_open(&channel, step_task_argv(step, task->ltaskid),
 			  getenvp(*env, "PATH")) ||
 	    !node_check_in(node, task->ltaskid, channel.server_end)) {
@@ -166,6 +181,8 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 	part_nodes_of_host(env);
 	guide_libwireup(env);
 	container_prepare_task(step_task_argv(step, task->ltaskid), env);
+	if (step->ticket.spawn_text)
+		newborn_report(&newborn, channel.task_end);
 	return SLURM_SUCCESS;
 }
 

@@ -27,12 +27,19 @@ struct ticket {
 	/* srun's standard input is /dev/null. */
 	uint32_t null_input;
 	uint8_t secret[SECRET_SIZE];
+	/* The ranks that the allocation has room for; 0 if unknown. */
+	uint32_t universe_size;
+	/* The request that spawned the step, or NULL. Root does not read it. */
+	char *spawn_text;
 };
 
 /* In srun. Takes the protocol version of the step's oldest slurmd. */
 bool ticket_would_leak(uint16_t slurm_protocol);
 void ticket_put(const struct ticket *ticket, char ***env);
-/* Removes it from `env`. False when it is missing or malformed. */
+/*
+ * Removes it from `env`. False when it is missing or malformed. The caller
+ * frees `spawn_text` either way.
+ */
 bool ticket_take(struct ticket *ticket, char **env);
 
 #endif

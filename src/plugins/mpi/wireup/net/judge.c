@@ -27,6 +27,8 @@ struct judge {
 	/* The first task that failed, whether or not that ended the step. */
 	struct report bad_exit;
 	uint64_t bad_exit_at;
+	/* What that comes to, if its signal kills all tasks. */
+	struct report killing;
 };
 
 static void decide(void *owner)
@@ -144,6 +146,9 @@ void judge_note_bad_exit(struct judge *judge, uint32_t node,
 	judge->bad_exit = *exit;
 	judge->bad_exit.culprit = node;
 	judge->bad_exit_at = now_ms();
+	judge->killing = report_make(REPORT_FATAL, exit->exit_code,
+				     "all ranks were killed by signal %d",
+				     exit->exit_code - 128);
 }
 
 void judge_finish(struct judge *judge)
@@ -157,4 +162,21 @@ void judge_finish(struct judge *judge)
 const struct report *judge_verdict(const struct judge *judge)
 {
 	return judge->decided ? &judge->first : NULL;
+}
+
+const struct report *judge_failure(const struct judge *judge)
+{
+	const struct judge_setup *setup = &judge->setup;
+	int signal = judge->bad_exit.exit_code - 128;
+
+	if (judge->first.kind >= REPORT_SUSPECT)
+		return &judge->first;
+	return signal > 0 && setup->all_died_by(setup->owner, signal)
+		       ? &judge->killing
+		       : NULL;
+}
+
+bool judge_saw_bad_exit(const struct judge *judge)
+{
+	return judge->bad_exit_at;
 }

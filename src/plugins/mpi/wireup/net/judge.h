@@ -31,5 +31,8 @@ void judge_note_bad_exit(struct judge *judge, uint32_t node,
 void judge_finish(struct judge *judge);
 /* The report that ended the step, or NULL. */
 const struct report *judge_verdict(const struct judge *judge);
+/* Also one that needed no verdict, since Slurm or the user killed the step. */
+const struct report *judge_failure(const struct judge *judge);
+bool judge_saw_bad_exit(const struct judge *judge);
 
 #endif
