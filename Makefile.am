@@ -31,7 +31,7 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .shellcheckrc dev tools \
 	$(srcdir)/testsuite/cluster/*.ba[st][hs] $(srcdir)/testsuite/cluster/gaspi-users/*.*
 EXTRA_DIST += wireup.spec debian/build-packages debian/changelog debian/control \
 	debian/copyright debian/rules debian/source/format $(srcdir)/debian/*.install \
-	$(srcdir)/debian/*.symbols debian/wireup.lintian-overrides
+	$(srcdir)/debian/*.symbols $(srcdir)/debian/*.lintian-overrides
 CLEANFILES = $(EXTRA_PROGRAMS) $(EXTRA_LIBRARIES)
 
 include src/common/local.mk

@@ -126,3 +126,19 @@ void pgaspi_print_affinity_mask(void)
 	pgaspi_printf("may run on CPUs%s\n", list);
 }
 PROFILED(print_affinity_mask);
+
+void pgaspi_statistic_print_counters(void)
+{
+	gaspi_statistic_argument_t argument;
+	gaspi_string_t name, description;
+	gaspi_number_t count = 0, level;
+	unsigned long value;
+
+	pgaspi_statistic_counter_max(&count);
+	for (gaspi_statistic_counter_t counter = 0; counter < count; counter++)
+		if (!pgaspi_statistic_counter_info(counter, &argument, &name,
+						   &description, &level) &&
+		    !pgaspi_statistic_counter_get(counter, 0, &value))
+			pgaspi_printf("%s %lu\n", name, value);
+}
+PROFILED(statistic_print_counters);

@@ -65,6 +65,7 @@ expected_heat() {
 	run as_user ./host
 	assert_success
 	assert_matches '^may run on CPUs( [0-9]+)+$' 1
+	assert_matches '^barriers 0$' 1
 	assert_equal "${lines[1]}" "$(pkg-config --modversion "$PREFIX/lib/pkgconfig/GPI2.pc")"
 }
 

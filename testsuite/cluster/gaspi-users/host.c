@@ -1,5 +1,5 @@
 /* The clocks, the affinity and the texts. None needs gaspi_proc_init. */
-#include <GASPI_Ext.h>
+#include <PGASPI.h>
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,5 +39,6 @@ int main(void)
 	gaspi_print_affinity_mask();
 	assert(!gaspi_version(&version));
 	gaspi_printf("%.1f.0\n", version);
+	gaspi_statistic_print_counters();
 	return 0;
 }
