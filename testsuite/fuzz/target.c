@@ -11,15 +11,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct target *const targets[] = {
-<<<<<<< Updated upstream
-	&frames_target,	       &gaspi_target,	     &handshake_target,
-	&job_target,	       &pmi1_target,	     &pmi2_target,
-	&pmix_greeting_target, &pmix_request_target,
-=======
-	&frames_target,	      &handshake_target, &job_target,
-	&pmi1_target,	      &pmi2_target,	 &pmix_greeting_target,
-	&pmix_request_target, &letters_target,
->>>>>>> Stashed changes
+	&frames_target, &gaspi_target,	       &handshake_target,
+	&job_target,	&letters_target,       &pmi1_target,
+	&pmi2_target,	&pmix_greeting_target, &pmix_request_target,
 };
 static const struct target *target;
 static const char *seed_folder;

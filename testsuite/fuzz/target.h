@@ -13,15 +13,9 @@ struct target {
 	void (*make_seeds)(void);
 };
 
-<<<<<<< Updated upstream
 extern const struct target frames_target, gaspi_target, handshake_target,
-	job_target, pmi1_target, pmi2_target, pmix_greeting_target,
-	pmix_request_target;
-=======
-extern const struct target frames_target, handshake_target, job_target,
-	pmi1_target, pmi2_target, pmix_greeting_target, pmix_request_target;
-extern const struct target letters_target;
->>>>>>> Stashed changes
+	job_target, letters_target, pmi1_target, pmi2_target,
+	pmix_greeting_target, pmix_request_target;
 
 /* Takes over the blob. */
 void save_seed(struct blob *seed);
