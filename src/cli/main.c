@@ -15,10 +15,14 @@ static const struct command {
 } commands[] = {
 	{ "doctor", PROGRAM_FOLDER "/wireup-doctor",
 	  "check a site or a program, and say how to mend it" },
+	{ "feed", PROGRAM_FOLDER "/wireup-inspect",
+	  "write to the standard input of a running rank" },
 	{ "ping", PROGRAM_FOLDER "/wireup-ping",
 	  "check the fabric between the ranks of a step" },
 	{ "status", PROGRAM_FOLDER "/wireup-inspect",
 	  "show whom a running step waits for" },
+	{ "tail", PROGRAM_FOLDER "/wireup-inspect",
+	  "follow the output of a running step's ranks" },
 	{ NULL, NULL, NULL },
 };
 
@@ -44,6 +48,7 @@ static void print_usage(FILE *stream)
 	      "  wireup doctor\n"
 	      "  srun --mpi=wireup -N4 wireup ping\n"
 	      "  wireup status --ranks 1234.0\n"
+	      "  wireup tail 1234.0 --ranks 3,8-11\n"
 	      "  wireup ping --help\n",
 	      stream);
 }

@@ -26,6 +26,8 @@
 enum {
 	/* The caller's secret, its numeric host and its port. */
 	INQUIRY_MAX = 128,
+	/* A purpose, which may follow those: `wireup tail` or `wireup feed`. */
+	INQUIRY_VIEW = 2,
 	/* A first fence that takes this long is told of. */
 	STALL_NOTICE_S = 30,
 };

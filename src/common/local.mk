@@ -34,3 +34,5 @@ noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = $(common_sources)
 libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS)
 libcommon_la_LIBADD = $(SODIUM_LIBS)
+
+include src/common/stream/local.mk

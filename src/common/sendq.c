@@ -6,7 +6,7 @@
 struct queued_frame {
 	struct queued_frame *prev, *next;
 	uint8_t header[FRAME_HEADER_SIZE];
-	bool urgent;
+	enum lane lane;
 	struct slice payload;
 };
 
@@ -17,18 +17,18 @@ static size_t memory_of(const struct queued_frame *frame)
 
 static void enqueue(struct sendq *queue, struct queued_frame *frame)
 {
-	struct queued_frame *after = queue->last_urgent;
+	struct queued_frame *after = NULL;
 
 	queue->memory += memory_of(frame);
-	if (!frame->urgent) {
-		DL_APPEND(queue->frames, frame);
-		return;
-	}
+	for (enum lane lane = 0; lane <= frame->lane; lane++)
+		if (queue->last_of[lane] &&
+		    (!after || queue->last_of[lane] != queue->frames))
+			after = queue->last_of[lane];
 	/* A frame that is partly sent cannot be overtaken. */
 	if (!after && queue->head_sent)
 		after = queue->frames;
 	DL_APPEND_ELEM(queue->frames, after, frame);
-	queue->last_urgent = frame;
+	queue->last_of[frame->lane] = frame;
 }
 
 static struct queued_frame *dequeue(struct sendq *queue)
@@ -36,8 +36,8 @@ static struct queued_frame *dequeue(struct sendq *queue)
 	struct queued_frame *frame = queue->frames;
 
 	DL_DELETE(queue->frames, frame);
-	if (queue->last_urgent == frame)
-		queue->last_urgent = NULL;
+	if (queue->last_of[frame->lane] == frame)
+		queue->last_of[frame->lane] = NULL;
 	queue->memory -= memory_of(frame);
 	queue->head_sent = 0;
 	return frame;
@@ -57,7 +57,7 @@ void sendq_push(struct sendq *queue, enum frame_type type, uint32_t node,
 	struct queued_frame *frame = must_calloc(1, sizeof(*frame));
 
 	frame_write_header(frame->header, type, node, payload.size);
-	frame->urgent = frame_is_urgent(type);
+	frame->lane = frame_lane(type);
 	frame->payload = payload;
 	if (payload.blob)
 		blob_hold(payload.blob);

@@ -16,7 +16,7 @@ struct slice {
 /* Zeroed is empty. */
 struct sendq {
 	struct queued_frame *frames;
-	struct queued_frame *last_urgent;
+	struct queued_frame *last_of[LANE_COUNT];
 	size_t head_sent;
 	/* What the frames hold, bookkeeping included. */
 	size_t memory;

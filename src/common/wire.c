@@ -37,15 +37,18 @@ bool frame_is_for_services(enum frame_type type)
 	return type >= FRAME_SERVICES;
 }
 
-bool frame_is_urgent(enum frame_type type)
+enum lane frame_lane(enum frame_type type)
 {
 	switch (type) {
 	case FRAME_CHUNK:
 	case FRAME_LAST_CHUNK:
+		return LANE_MESSAGES;
+	case FRAME_STREAM:
+	case FRAME_VIEWER:
 	case FRAME_GONE:
-		return false;
+		return LANE_STREAMS;
 	default:
-		return true;
+		return LANE_URGENT;
 	}
 }
 

@@ -47,6 +47,7 @@ enum frame_type {
 	FRAME_CHUNK,	  /* part of a message */
 	FRAME_LAST_CHUNK, /* the rest of a message */
 	FRAME_CREDIT,	  /* bytes consumed */
+	FRAME_STREAM,	  /* see stream/stream.h */
 	FRAME_PING,
 	FRAME_PONG,
 
@@ -95,6 +96,13 @@ enum frame_type {
 	FRAME_LETTER_END,
 	/* A hub's first to another: the job and the step. */
 	FRAME_HELLO,
+
+	/* Like FRAME_STREAM, to or from `wireup tail` or `wireup feed`. */
+	FRAME_VIEWER,
+	/* To the hub: a slow sink still takes the tasks' last lines. */
+	FRAME_DRAINING,
+	/* From the hub: the step is about to be ended. */
+	FRAME_ENDING,
 };
 
 /* A message between servers starts with its type. */
@@ -115,6 +123,15 @@ enum message_type {
 	/* Both start with the asker's u64. */
 	MESSAGE_PEEK,	/* program, key, ranks */
 	MESSAGE_PEEKED, /* for those that have it: rank, size, data */
+};
+
+/* A frame overtakes those of later lanes that wait on its connection. */
+enum lane {
+	LANE_URGENT,
+	LANE_MESSAGES,
+	/* And FRAME_GONE, which must come last. */
+	LANE_STREAMS,
+	LANE_COUNT,
 };
 
 struct frame {
@@ -164,8 +181,7 @@ uint32_t frame_read_header(const uint8_t header[FRAME_HEADER_SIZE],
 			   struct frame *frame);
 bool frame_is_between_servers(enum frame_type type);
 bool frame_is_for_services(enum frame_type type);
-/* Urgent frames overtake the others that wait on a connection. */
-bool frame_is_urgent(enum frame_type type);
+enum lane frame_lane(enum frame_type type);
 
 /* A report's text is always one printable line, whoever wrote it. */
 struct report report_make(enum report_kind kind, uint8_t exit_code,

@@ -1,5 +1,6 @@
 #include "inspect/ask.h"
 
+#include <err.h>
 #include <netdb.h>
 #include <signal.h>
 #include <sodium.h>
@@ -31,6 +32,7 @@ struct asking {
 	uint16_t port;
 	char *socket_path;
 	host_list_t nodes;
+	struct blob *purpose;
 
 	/* Processes, since slurm_forward_data() blocks; 0 once reaped. */
 	pid_t messengers[MESSENGERS_MAX];
@@ -38,11 +40,18 @@ struct asking {
 	uint64_t started_ms;
 	struct timer poll;
 
-	struct link *hub;
+	/* One of them is set in the end. */
+	int hub;
+	const char *problem;
+};
+
+struct hearing {
 	struct blob *census;
 	bool done;
 	const char *problem;
 };
+
+static const char silence[] = "its srun does not answer";
 
 /* The one that this host would use towards that node. Nothing is sent. */
 static bool find_own_address(const char *node, char host[NI_MAXHOST])
@@ -85,7 +94,8 @@ static void send_messenger(struct asking *asking, int place)
 {
 	struct inquiry inquiry = { .socket_path = asking->socket_path,
 				   .secret = asking->self.secret,
-				   .port = asking->port };
+				   .port = asking->port,
+				   .purpose = asking->purpose };
 	pid_t pid = fork();
 
 	if (!pid) {
@@ -116,13 +126,6 @@ static void send_wave(struct asking *asking)
 	asking->wave++;
 }
 
-static void finish(struct asking *asking, const char *problem)
-{
-	if (!asking->done)
-		asking->problem = problem;
-	asking->done = true;
-}
-
 static void on_poll(void *owner)
 {
 	struct asking *asking = owner;
@@ -137,49 +140,29 @@ static void on_poll(void *owner)
 		}
 	}
 	if (elapsed >= PATIENCE_MS)
-		finish(asking, "its srun does not answer");
+		asking->problem = silence;
 	else if (asking->wave == WAVES && asking->refused == asking->sent)
-		finish(asking,
-		       "it does not run under --mpi=wireup, or has ended");
-	else if (asking->wave < WAVES && !asking->hub &&
+		asking->problem =
+			"it does not run under --mpi=wireup, or has ended";
+	else if (asking->wave < WAVES && asking->hub < 0 &&
 		 (asking->refused == asking->sent ||
 		  elapsed >= (uint64_t)asking->wave * WAVE_MS))
 		send_wave(asking);
 	loop_after(asking->loop, &asking->poll, POLL_MS);
 }
 
-static void on_frame(void *owner, const struct frame *frame)
-{
-	struct asking *asking = owner;
-
-	blob_put(asking->census, frame->payload.data, frame->payload.size);
-	if (asking->census->size > CENSUS_MAX)
-		finish(asking, "its answer is too long");
-	else if (frame->type == FRAME_LAST_CHUNK)
-		finish(asking, NULL);
-}
-
-static void on_ended(void *owner, const char *why)
-{
-	finish(owner, "it has ended");
-}
-
 static bool admit(void *owner, uint32_t node)
 {
 	const struct asking *asking = owner;
 
-	return !asking->hub;
+	return asking->hub < 0;
 }
 
 static void on_linked(void *owner, uint32_t node, int fd)
 {
 	struct asking *asking = owner;
 
-	asking->hub = link_create(&(struct link_setup){ .loop = asking->loop,
-							.owner = asking,
-							.received = on_frame,
-							.ended = on_ended });
-	link_attach(asking->hub, fd);
+	asking->hub = fd;
 }
 
 /* Nodes can reach this host on srun's ports. */
@@ -213,20 +196,22 @@ static void recall_messengers(const struct asking *asking)
 	}
 }
 
-struct blob *ask_step(uint32_t job_id, uint32_t step_id, const char *nodes,
-		      const char **problem)
+int ask_for_call(uint32_t job_id, uint32_t step_id, const char *nodes,
+		 struct blob *purpose, const char **problem)
 {
 	struct asking asking = {
 		.loop = loop_create(),
 		.self.node = NODE_HUB,
+		.purpose = purpose,
 		.started_ms = now_ms(),
 		.poll = { .expired = on_poll, .owner = &asking },
+		.hub = -1,
 	};
 	struct listener *listener;
 
 	*problem = "this host has no free port in SrunPortRange for the answer";
 	if (!asking.loop)
-		return NULL;
+		return -1;
 	listener = open_listener(&asking);
 	if (listener) {
 		randombytes_buf(asking.self.secret, SECRET_SIZE);
@@ -234,20 +219,74 @@ struct blob *ask_step(uint32_t job_id, uint32_t step_id, const char *nodes,
 						 slurm_conf.slurmd_spooldir,
 						 job_id, step_id);
 		asking.nodes = slurm_hostlist_create(nodes);
-		asking.census = blob_create();
 		loop_after(asking.loop, &asking.poll, 0);
-		while (!asking.done)
+		while (asking.hub < 0 && !asking.problem)
 			loop_run(asking.loop, true);
-		*problem = asking.problem;
+		*problem = asking.hub < 0 ? asking.problem : NULL;
 		recall_messengers(&asking);
-		link_destroy(asking.hub);
 		listener_destroy(listener);
 		slurm_hostlist_destroy(asking.nodes);
 		free(asking.socket_path);
 	}
 	loop_destroy(asking.loop);
+	return asking.hub;
+}
+
+static void finish(struct hearing *hearing, const char *problem)
+{
+	if (!hearing->done)
+		hearing->problem = problem;
+	hearing->done = true;
+}
+
+static void on_frame(void *owner, const struct frame *frame)
+{
+	struct hearing *hearing = owner;
+
+	blob_put(hearing->census, frame->payload.data, frame->payload.size);
+	if (hearing->census->size > CENSUS_MAX)
+		finish(hearing, "its answer is too long");
+	else if (frame->type == FRAME_LAST_CHUNK)
+		finish(hearing, NULL);
+}
+
+static void on_ended(void *owner, const char *why)
+{
+	finish(owner, "it has ended");
+}
+
+static void on_silence(void *owner)
+{
+	finish(owner, silence);
+}
+
+struct blob *ask_step(uint32_t job_id, uint32_t step_id, const char *nodes,
+		      const char **problem)
+{
+	struct hearing hearing = { 0 };
+	struct timer patience = { .expired = on_silence, .owner = &hearing };
+	int fd = ask_for_call(job_id, step_id, nodes, NULL, problem);
+	struct link_setup setup = { .owner = &hearing,
+				    .received = on_frame,
+				    .ended = on_ended };
+	struct link *hub;
+
+	if (fd < 0)
+		return NULL;
+	setup.loop = loop_create();
+	if (!setup.loop)
+		err(EXIT_FAILURE, "cannot set up");
+	hearing.census = blob_create();
+	hub = link_create(&setup);
+	link_attach(hub, fd);
+	loop_after(setup.loop, &patience, PATIENCE_MS);
+	while (!hearing.done)
+		loop_run(setup.loop, true);
+	link_destroy(hub);
+	loop_destroy(setup.loop);
+	*problem = hearing.problem;
 	if (!*problem)
-		return asking.census;
-	blob_drop(asking.census);
+		return hearing.census;
+	blob_drop(hearing.census);
 	return NULL;
 }

@@ -1,5 +1,5 @@
 /*
- * Gets a census of a running step. The inquiry goes through slurmd, which
+ * Reaches a running step from outside. The inquiry goes through slurmd, which
  * vouches for the user, to any of the step's nodes and from there to its hub.
  * The hub calls back, and proves a secret that came with the inquiry.
  */
@@ -21,7 +21,10 @@ struct inquiry {
 /* Blocks. Returns whether any of the nodes took it. */
 bool inquiry_deliver(const struct inquiry *inquiry, host_list_t to);
 
-/* NULL, with why not, if there is no answer. */
+/* Returns the socket of the hub's call; or -1, with why not. */
+int ask_for_call(uint32_t job_id, uint32_t step_id, const char *nodes,
+		 struct blob *purpose, const char **problem);
+/* A census; or NULL, with why not. */
 struct blob *ask_step(uint32_t job_id, uint32_t step_id, const char *nodes,
 		      const char **problem);
 

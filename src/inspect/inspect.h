@@ -15,8 +15,10 @@ enum {
 	EXIT_USAGE = 2
 };
 
-/* `wireup status`. */
+/* The wireup command's. */
 int status_main(int argc, char **argv);
+int tail_main(int argc, char **argv);
+int feed_main(int argc, char **argv);
 /* For srun, with a census or a trace on standard input. */
 int stalled_main(void);
 int trace_main(const char *file);

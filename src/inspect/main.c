@@ -8,6 +8,10 @@ int main(int argc, char **argv)
 {
 	if (argc >= 2 && !strcmp(argv[1], "status"))
 		return status_main(argc - 1, argv + 1);
+	if (argc >= 2 && !strcmp(argv[1], "tail"))
+		return tail_main(argc - 1, argv + 1);
+	if (argc >= 2 && !strcmp(argv[1], "feed"))
+		return feed_main(argc - 1, argv + 1);
 	if (argc == 2 && !strcmp(argv[1], "stalled"))
 		return stalled_main();
 	if (argc == 3 && !strcmp(argv[1], "trace"))

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/number.h"
 #include "glue/release.h"
 #include "inspect/ask.h"
+#include "inspect/choice.h"
 #include "inspect/show.h"
 
 static const char usage[] =
@@ -23,51 +23,11 @@ static const char usage[] =
 	"  wireup status --ranks 1234.0\n";
 
 struct query {
-	/* NO_VAL for any. */
-	uint32_t job_id, step_id;
+	struct choice choice;
 	bool each_rank;
 	/* NULL for text. */
 	json_object *json_steps;
 };
-
-static bool read_step_id(const char *text, struct query *query)
-{
-	return scan_u32(&text, &query->job_id) &&
-	       query->job_id < SLURM_MAX_NORMAL_STEP_ID &&
-	       (!*text ||
-		(*text == '.' && parse_u32(text + 1, &query->step_id)));
-}
-
-/* The components of a heterogeneous step within one job are listed apart. */
-static bool is_chosen(const struct query *query, const job_step_info_t *step)
-{
-	const slurm_step_id_t *id = &step->step_id;
-
-	return id->step_id <= SLURM_MAX_NORMAL_STEP_ID &&
-	       (id->step_het_comp == NO_VAL || !id->step_het_comp) &&
-	       (query->step_id == NO_VAL || query->step_id == id->step_id) &&
-	       (query->job_id != NO_VAL || !getuid() ||
-		step->user_id == getuid());
-}
-
-static char *nodes_of(const job_step_info_response_msg_t *all,
-		      const slurm_step_id_t *id)
-{
-	struct blob *names = blob_create();
-	char *text;
-
-	for (uint32_t i = 0; i < all->job_step_count; i++) {
-		const job_step_info_t *step = &all->job_steps[i];
-
-		if (step->step_id.job_id == id->job_id &&
-		    step->step_id.step_id == id->step_id && step->nodes)
-			blob_print(names, "%s%s", names->size ? "," : "",
-				   step->nodes);
-	}
-	text = must_strdup(blob_text(names));
-	blob_drop(names);
-	return text;
-}
 
 static const char *show_census(const struct query *query, const char *name,
 			       const struct blob *census, json_object *json)
@@ -88,7 +48,7 @@ static bool show_step(const struct query *query, const job_step_info_t *step,
 {
 	const slurm_step_id_t *id = &step->step_id;
 	char *name = must_format("%u.%u", id->job_id, id->step_id);
-	const char *problem = "only its owner and root may see it";
+	const char *problem = step_refusal(step);
 	json_object *json = NULL;
 	struct blob *census = NULL;
 
@@ -96,7 +56,7 @@ static bool show_step(const struct query *query, const job_step_info_t *step,
 		json = json_append_object(query->json_steps);
 		json_set_text(json, "step", name);
 	}
-	if (!getuid() || step->user_id == getuid())
+	if (!problem)
 		census = ask_step(id->job_id, id->step_id, nodes, &problem);
 	if (census)
 		problem = show_census(query, name, census, json);
@@ -125,10 +85,11 @@ static bool show_listed(const struct query *query, uint32_t job_id,
 		char *nodes;
 
 		/* An array's first job brings along all the others. */
-		if (!is_chosen(query, step) ||
-		    (job_id != query->job_id && job_id != step->step_id.job_id))
+		if (!choice_has(&query->choice, step) ||
+		    (job_id != query->choice.job_id &&
+		     job_id != step->step_id.job_id))
 			continue;
-		nodes = nodes_of(all, &step->step_id);
+		nodes = nodes_of_step(all, &step->step_id);
 		tally->chosen++;
 		tally->shown += show_step(query, step, nodes);
 		free(nodes);
@@ -142,7 +103,7 @@ static bool show_managed(const struct query *query, struct tally *tally)
 {
 	job_info_msg_t *jobs;
 
-	if (!STEPMGR_ENABLED || query->job_id != NO_VAL)
+	if (!STEPMGR_ENABLED || query->choice.job_id != NO_VAL)
 		return true;
 	if (getuid() ? slurm_load_job_user(&jobs, getuid(), SHOW_ALL)
 		     : slurm_load_jobs(0, &jobs, SHOW_ALL))
@@ -162,7 +123,7 @@ static int show_steps(const struct query *query)
 {
 	struct tally tally = { 0 };
 
-	if (!show_listed(query, query->job_id, &tally) ||
+	if (!show_listed(query, query->choice.job_id, &tally) ||
 	    !show_managed(query, &tally)) {
 		fprintf(stderr, "wireup: cannot list the steps: %s\n",
 			slurm_strerror(errno));
@@ -170,8 +131,8 @@ static int show_steps(const struct query *query)
 	}
 	if (!tally.chosen)
 		fprintf(stderr, "wireup: no %sstep is running\n",
-			query->job_id == NO_VAL ? "" : "such ");
-	return tally.shown || (!tally.chosen && query->job_id == NO_VAL)
+			query->choice.job_id == NO_VAL ? "" : "such ");
+	return tally.shown || (!tally.chosen && query->choice.job_id == NO_VAL)
 		       ? EXIT_SUCCESS
 		       : EXIT_FAILURE;
 }
@@ -184,7 +145,7 @@ int status_main(int argc, char **argv)
 		{ "ranks", no_argument, NULL, 'r' },
 		{ 0 },
 	};
-	struct query query = { .job_id = NO_VAL, .step_id = NO_VAL };
+	struct query query = { .choice = { NO_VAL, NO_VAL } };
 	json_object *json = NULL;
 	bool as_json = false;
 	int option, result;
@@ -199,7 +160,7 @@ int status_main(int argc, char **argv)
 		query.each_rank |= option == 'r';
 	}
 	if (optind < argc &&
-	    (optind + 1 < argc || !read_step_id(argv[optind], &query))) {
+	    (optind + 1 < argc || !choice_read(argv[optind], &query.choice))) {
 		fputs("wireup status: give one JOB or JOB.STEP, such as 1234.0\n",
 		      stderr);
 		return EXIT_USAGE;

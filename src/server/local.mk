@@ -44,3 +44,4 @@ wireup_server_LDADD = libcommon.la $(PMIX_LIBS) $(HWLOC_LIBS) $(SECCOMP_LIBS)
 include src/server/letters.mk
 include src/server/spawn/local.mk
 include src/server/groups.mk
+include src/server/stream/local.mk

@@ -25,6 +25,7 @@
 #include "server/pmix/refusal.h"
 #include "server/scratch.h"
 #include "server/spawn/heritage.h"
+#include "server/stream/switchboard.h"
 #include "server/survival.h"
 #include "server/topology.h"
 
@@ -72,6 +73,8 @@ static void serve(const struct job *job, struct loop *loop)
 	});
 	link_attach(process.plugin, SERVER_FD_PLUGIN);
 	process.server = server_create(job, loop, send_frame, &process);
+	switchboard_open(process.server,
+			 SERVER_FD_FIRST_CHANNEL + (int)job->task_count);
 	gathers_open(process.server);
 	spawner_open(process.server, heritage_examine);
 	process.server->topology_file = topology_file;

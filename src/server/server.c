@@ -47,12 +47,18 @@ static void send_frame(void *owner, enum frame_type type, uint32_t node,
 	server->private->send(server->private->owner, type, node, payload);
 }
 
+void server_tell_node(struct server *server, uint32_t node,
+		      enum frame_type type, struct blob *payload)
+{
+	send_frame(server, type, node,
+		   (struct slice){ .blob = payload, .size = payload->size });
+	blob_drop(payload);
+}
+
 void server_tell_hub(struct server *server, enum frame_type type,
 		     struct blob *payload)
 {
-	send_frame(server, type, NODE_HUB,
-		   (struct slice){ .blob = payload, .size = payload->size });
-	blob_drop(payload);
+	server_tell_node(server, NODE_HUB, type, payload);
 }
 
 bool server_report(struct server *server, const struct report *report)
@@ -385,6 +391,11 @@ void server_receive(struct server *server, const struct frame *frame)
 	if (frame->type == FRAME_GONE && report_decode(frame->payload, &why)) {
 		why.culprit = frame->node;
 		lose_node(server, frame->node, &why);
+	} else if (frame->type == FRAME_STREAM) {
+		EACH_FRONT(server, each)
+			if (each->front->from_node)
+				each->front->from_node(each->front->owner,
+						       frame);
 	} else if (courier_arriving(private->courier) + frame->payload.size >
 		   MESSAGE_MAX) {
 		refuse_flood(server, frame->node);

@@ -30,6 +30,8 @@ struct front {
 	bool (*receive)(void *owner, uint32_t node, struct blob *message);
 	/* Each frame that the hub sends to services, whatever its type. */
 	void (*from_hub)(void *owner, const struct frame *frame);
+	/* Each FRAME_STREAM. */
+	void (*from_node)(void *owner, const struct frame *frame);
 	/* Whether the node must stay, although its tasks have exited. */
 	bool (*is_busy)(void *owner);
 	/* As the server is destroyed, after libpmix has stopped. */
@@ -52,6 +54,7 @@ struct server {
 	struct steps *steps;
 	struct gathers *gathers;
 	struct spawner *spawner;
+	struct switchboard *switchboard;
 	/* Names a file of the node's topology, or is or returns NULL. */
 	const char *(*topology_file)(const struct job *job);
 	struct errands *errands;
@@ -94,6 +97,9 @@ void server_send(struct server *server, uint32_t node, struct blob *message);
 /* Takes over the payload, of at most FRAME_PAYLOAD_MAX bytes. */
 void server_tell_hub(struct server *server, enum frame_type type,
 		     struct blob *payload);
+/* The same for another server, past the courier and its window. */
+void server_tell_node(struct server *server, uint32_t node,
+		      enum frame_type type, struct blob *payload);
 /* Why that node sends nothing more, or NULL. */
 const struct report *server_find_gone(const struct server *server,
 				      uint32_t node);

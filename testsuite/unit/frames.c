@@ -54,11 +54,12 @@ static void drain(struct traffic *traffic)
 SEEDED_TEST(frames_arrive_whole_and_in_their_lanes_order, 100)
 {
 	struct traffic traffic = { 0 };
-	uint32_t next_in_lane[2] = { 0 };
+	static const enum frame_type types[] = { FRAME_CREDIT, FRAME_CHUNK,
+						 FRAME_STREAM };
 
 	while (traffic.sent < FRAMES) {
 		send_one(&traffic, &traffic.conduit.outgoing,
-			 one_in(3) ? FRAME_CREDIT : FRAME_CHUNK,
+			 types[random_below(COUNT_OF(types))],
 			 one_in(30) ? FRAME_PAYLOAD_MAX
 				    : random_size(FRAME_PAYLOAD_MAX));
 		while (one_in(2))
@@ -67,15 +68,12 @@ SEEDED_TEST(frames_arrive_whole_and_in_their_lanes_order, 100)
 	drain(&traffic);
 	for (uint32_t i = 0; i < FRAMES; i++) {
 		uint32_t number = traffic.arrivals[i];
-		bool urgent = frame_is_urgent(traffic.types[number]);
 
-		EXPECT(number >= next_in_lane[urgent]);
-		next_in_lane[urgent] = number + 1;
-		if (!urgent)
-			continue;
-		/* Nothing that was sent later has overtaken it. */
+		/* Only frames of earlier lanes have overtaken it. */
 		for (uint32_t j = 0; j < i; j++)
-			EXPECT(traffic.arrivals[j] < number);
+			EXPECT(traffic.arrivals[j] < number ||
+			       frame_lane(traffic.types[traffic.arrivals[j]]) <
+				       frame_lane(traffic.types[number]));
 	}
 }
 
@@ -95,6 +93,18 @@ TEST(urgent_frames_overtake_those_that_wait)
 	send_one(&traffic, queue, FRAME_PING, 0);
 	send_one(&traffic, queue, FRAME_REPORT, 100);
 	expect_order(&traffic, (uint32_t[]){ 2, 3, 0, 1 });
+}
+
+TEST(a_fence_overtakes_streams_and_a_farewell_does_not)
+{
+	struct traffic traffic = { 0 };
+	struct sendq *queue = &traffic.conduit.outgoing;
+
+	send_one(&traffic, queue, FRAME_STREAM, 100);
+	send_one(&traffic, queue, FRAME_VIEWER, 100);
+	send_one(&traffic, queue, FRAME_LAST_CHUNK, 100);
+	send_one(&traffic, queue, FRAME_GONE, 100);
+	expect_order(&traffic, (uint32_t[]){ 2, 0, 1, 3 });
 }
 
 static void move_exactly(struct conduit *conduit, size_t size)

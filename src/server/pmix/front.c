@@ -10,6 +10,7 @@
 #include "server/pmix/foreign.h"
 #include "server/pmix/gate.h"
 #include "server/pmix/groups.h"
+#include "server/pmix/iof.h"
 #include "server/pmix/joint.h"
 #include "server/pmix/log.h"
 #include "server/pmix/namespace.h"
@@ -19,6 +20,7 @@
 #include "server/pmix/readahead.h"
 #include "server/pmix/requests.h"
 #include "server/pmix/tap.h"
+#include "server/pmix/tools.h"
 #include "server/scratch.h"
 #include "server/spawn/pmix_front.h"
 #include "server/topology.h"
@@ -167,6 +169,9 @@ static void on_first_call(void *owner)
 	publishing_open(&front->host);
 	joint_open(&front->host);
 	foreign_open(&front->host);
+	pulls_open(&front->host, front->gate);
+	pushes_open(&front->host);
+	tools_open(&front->host);
 	libpmix_start(front->host.module, front->server->job, front->topology);
 	open_program(front);
 }
@@ -238,6 +243,12 @@ static void on_closed(void *owner, uint32_t task)
 	}
 	if (!front->connections)
 		gate_reconsider(front->gate);
+}
+
+static void on_deserted(void *owner)
+{
+	upcalls_drain();
+	pulls_end_all();
 }
 
 static void review(void *owner)
@@ -365,7 +376,8 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 				   .owner = front,
 				   .first_call = on_first_call,
 				   .admit = admit,
-				   .closed = on_closed };
+				   .closed = on_closed,
+				   .deserted = on_deserted };
 
 	front->server = front->host.server = server;
 	events_listen(&front->host);

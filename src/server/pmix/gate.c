@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ struct connection {
 	uint32_t task;
 	enum libpmix_encoding encoding;
 	uint32_t release;
-	bool held;
+	bool held, is_served;
 	/* Set once it is admitted. */
 	struct tap *tap;
 };
@@ -32,6 +33,7 @@ struct gate {
 	struct loop *loop;
 	struct watch listener;
 	bool called;
+	uint32_t served_count;
 	struct connection *connections;
 };
 
@@ -56,9 +58,13 @@ static void on_closed(void *owner, uint32_t events)
 	struct connection *connection = owner;
 	struct gate *gate = connection->gate;
 	uint32_t task = connection->task;
+	bool is_of_rank = connection->tap;
 
 	drop(gate, connection);
-	gate->setup.closed(gate->setup.owner, task);
+	if (!--gate->served_count)
+		gate->setup.deserted(gate->setup.owner);
+	if (is_of_rank)
+		gate->setup.closed(gate->setup.owner, task);
 }
 
 static void set_low_water(int fd, int size)
@@ -66,33 +72,43 @@ static void set_low_water(int fd, int size)
 	setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &size, sizeof(size));
 }
 
+static void serve(struct connection *connection, bool is_of_rank)
+{
+	struct gate *gate = connection->gate;
+	int copy = fcntl(connection->watch.fd, F_DUPFD_CLOEXEC, 0);
+
+	if (copy < 0)
+		err(EXIT_FAILURE, "cannot take a rank's connection");
+	set_low_water(copy, 1);
+	/* libpmix writes its welcome in pieces, which Nagle would hold for 40
+	 * ms. */
+	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	if (is_of_rank) {
+		connection->tap = tap_attach(copy, connection->task);
+		readahead_attach(gate->setup.server, copy, connection->task);
+		tap_introduce(connection->tap, connection->watch.fd,
+			      connection->release);
+	}
+	connection->is_served = true;
+	gate->served_count++;
+	libpmix_serve(copy);
+	/* libpmix shuts its side down once it has read all that a rank sent. */
+	connection->watch.ready = on_closed;
+	loop_watch(gate->loop, &connection->watch, EPOLLHUP);
+}
+
 static void consider(struct connection *connection)
 {
 	struct gate *gate = connection->gate;
-	int copy;
 
 	connection->held = !gate->setup.admit(
 		gate->setup.owner, connection->task, connection->encoding);
 	if (connection->held) {
 		connection->watch.ready = on_abandoned;
 		loop_watch(gate->loop, &connection->watch, EPOLLRDHUP);
-		return;
+	} else {
+		serve(connection, true);
 	}
-	copy = fcntl(connection->watch.fd, F_DUPFD_CLOEXEC, 0);
-	if (copy < 0)
-		err(EXIT_FAILURE, "cannot take a rank's connection");
-	set_low_water(copy, 1);
-	connection->tap = tap_attach(copy, connection->task);
-	/* libpmix writes its welcome in pieces, which Nagle would hold for 40
-	 * ms. */
-	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	readahead_attach(gate->setup.server, copy, connection->task);
-	tap_introduce(connection->tap, connection->watch.fd,
-		      connection->release);
-	libpmix_serve(copy);
-	/* libpmix shuts its side down once it has read all that a rank sent. */
-	connection->watch.ready = on_closed;
-	loop_watch(gate->loop, &connection->watch, EPOLLHUP);
 }
 
 static bool find_task(const struct server *server, uint32_t rank,
@@ -132,6 +148,10 @@ static void on_greeting(void *owner, uint32_t events)
 	else if (result == GREETING_WHOLE &&
 		 find_task(server, rank, &connection->task))
 		consider(connection);
+	else if (result == GREETING_OF_NEW_TOOL ||
+		 (result == GREETING_OF_TOOL &&
+		  find_task(server, rank, &connection->task)))
+		serve(connection, false);
 	else
 		drop(connection->gate, connection);
 }
@@ -208,6 +228,21 @@ void gate_reconsider(struct gate *gate)
 	DL_FOREACH(gate->connections, connection)
 		if (connection->held)
 			consider(connection);
+}
+
+bool gate_is_backed_up(const struct gate *gate)
+{
+	struct pollfd *fds = must_calloc(gate->served_count, sizeof(*fds));
+	const struct connection *connection;
+	int count = 0, ready;
+
+	DL_FOREACH(gate->connections, connection)
+		if (connection->is_served)
+			fds[count++] = (struct pollfd){ connection->watch.fd,
+							POLLOUT, 0 };
+	ready = poll(fds, count, 0);
+	free(fds);
+	return ready < count;
 }
 
 void gate_cut_off(struct gate *gate, uint32_t task)

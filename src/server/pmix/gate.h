@@ -1,7 +1,7 @@
 /*
  * Stands between the PMIx port and libpmix. A connection passes when the kernel
  * says that it is the job's user's, its greeting has arrived whole and names a
- * local rank, and the owner admits that rank.
+ * local rank, and the owner admits that rank. The user's tools pass unasked.
  */
 #ifndef WIREUP_PMIX_GATE_H
 #define WIREUP_PMIX_GATE_H
@@ -21,6 +21,8 @@ struct gate_setup {
 		      enum libpmix_encoding encoding);
 	/* libpmix is done with a connection that was admitted. */
 	void (*closed)(void *owner, uint32_t task);
+	/* Before that, if it has no other, not even a tool's. */
+	void (*deserted)(void *owner);
 };
 
 /* Takes over the listener. */
@@ -28,6 +30,8 @@ struct gate *gate_create(const struct gate_setup *setup, int listener);
 void gate_destroy(struct gate *gate);
 /* Asks again about each connection that is held. */
 void gate_reconsider(struct gate *gate);
+/* Whether a client reads more slowly than libpmix writes to it. */
+bool gate_is_backed_up(const struct gate *gate);
 /* The only way to fail a request that libpmix holds. */
 void gate_cut_off(struct gate *gate, uint32_t task);
 

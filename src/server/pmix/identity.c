@@ -12,7 +12,10 @@
 
 static void skip_introduction(struct reader *reader)
 {
-	take_bytes(reader, 1); /* kind of peer */
+	const uint8_t *kind = take_bytes(reader, 1);
+
+	/* A tool's differs, and is left as it is. */
+	reader->failed |= kind && *kind != PEER_SIMPLE_CLIENT;
 	take_string(reader);   /* namespace */
 	take_u32(reader);      /* rank */
 	take_string(reader);   /* libpmix's release */

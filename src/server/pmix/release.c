@@ -13,10 +13,6 @@
 
 #include "common/number.h"
 
-enum {
-	GREETING_SIMPLE_CLIENT = 0,
-};
-
 /* A pipe of descriptor numbers. */
 static int admitted[2];
 
@@ -101,7 +97,7 @@ void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 	 * knows of, which may be more than our header does.
 	 */
 	pmix_server_module_t padded[2] = { *upcalls };
-	pmix_info_t info[6];
+	pmix_info_t info[7];
 
 	if (pipe2(admitted, O_CLOEXEC))
 		err(EXIT_FAILURE, "cannot make a pipe");
@@ -116,9 +112,12 @@ void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 		       job->layout.nodes[job->node].name, PMIX_STRING);
 	PMIx_Info_load(&info[3], PMIX_SERVER_TMPDIR, job->scratch, PMIX_STRING);
 	PMIx_Info_load(&info[4], PMIX_HOSTNAME_KEEP_FQDN, NULL, PMIX_BOOL);
+	/* 4.2 would print what it forwards, and crash. */
+	PMIx_Info_load(&info[5], PMIX_IOF_LOCAL_OUTPUT, &(bool){ false },
+		       PMIX_BOOL);
 	/* Loading it would make a copy, which libpmix does not keep. */
-	PMIX_LOAD_KEY(info[5].key, PMIX_TOPOLOGY2);
-	info[5].value =
+	PMIX_LOAD_KEY(info[6].key, PMIX_TOPOLOGY2);
+	info[6].value =
 		(pmix_value_t){ .type = PMIX_TOPO, .data.topo = &known };
 
 	libpmix_check(PMIx_server_init(padded, info, COUNT_OF(info)), "start");
@@ -128,14 +127,14 @@ void libpmix_start(const pmix_server_module_t *upcalls, const struct job *job,
 }
 
 /* A greeting's body starts with the security module and its credential. */
-static bool take_client_kind(struct reader *bytes)
+static int take_client_kind(struct reader *bytes)
 {
 	const uint8_t *kind;
 
 	take_string(bytes);
 	take_bytes(bytes, take_u32(bytes));
 	kind = take_bytes(bytes, 1);
-	return kind && *kind == GREETING_SIMPLE_CLIENT;
+	return kind ? *kind : -1;
 }
 
 enum greeting_result libpmix_read_greeting(struct reader bytes,
@@ -144,6 +143,7 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 {
 	struct libpmix_header header;
 	const void *raw = take_bytes(&bytes, sizeof(header));
+	int kind;
 
 	*size = sizeof(header);
 	if (!raw)
@@ -156,10 +156,20 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 		return GREETING_PARTIAL;
 
 	bytes.size = header.length;
-	if (!take_client_kind(&bytes) || strcmp(take_string(&bytes), nspace))
+	kind = take_client_kind(&bytes);
+	if (kind == PEER_TOOL_NEEDS_ID)
+		return GREETING_OF_NEW_TOOL;
+	/* Its uid and gid. */
+	if (kind == PEER_TOOL_CLIENT)
+		take_u64(&bytes);
+	else if (kind != PEER_SIMPLE_CLIENT)
+		return GREETING_FOREIGN;
+	if (strcmp(take_string(&bytes), nspace))
 		return GREETING_FOREIGN;
 	*rank = take_u32(&bytes);
-	return bytes.failed ? GREETING_FOREIGN : GREETING_WHOLE;
+	if (bytes.failed)
+		return GREETING_FOREIGN;
+	return kind == PEER_TOOL_CLIENT ? GREETING_OF_TOOL : GREETING_WHOLE;
 }
 
 /* The client's namespace, rank and release come before its encoding's name. */

@@ -29,10 +29,20 @@ void libpmix_check(pmix_status_t status, const char *what);
 /* Gives libpmix a connection, whose greeting must have arrived whole. */
 void libpmix_serve(int fd);
 
+/* A greeting's kind of peer. */
+enum {
+	PEER_SIMPLE_CLIENT = 0,
+	PEER_TOOL_NEEDS_ID = 3,
+	PEER_TOOL_CLIENT = 5,
+};
+
 enum greeting_result {
 	GREETING_WHOLE,
 	GREETING_PARTIAL,
 	GREETING_FOREIGN,
+	/* From PMIx_tool_init: under a rank's name, or asking for a name. */
+	GREETING_OF_TOOL,
+	GREETING_OF_NEW_TOOL,
 };
 
 enum {

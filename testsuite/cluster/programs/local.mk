@@ -34,3 +34,7 @@ check_PROGRAMS += %D%/brief_server
 %C%_brief_server_LDFLAGS = $(wireup_server_LDFLAGS) -Wl,--allow-multiple-definition
 %C%_brief_server_LDADD = $(wireup_server_OBJECTS) $(wireup_server_LDADD)
 EXTRA_%C%_brief_server_DEPENDENCIES = wireup-server
+
+check_PROGRAMS += %D%/streamer
+%C%_streamer_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_streamer_LDADD = $(PMIX_LIBS)

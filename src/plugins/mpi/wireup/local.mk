@@ -1,6 +1,7 @@
 # What needs nothing of Slurm's, which the unit tests build too.
 net_sources = \
 	%D%/net/census.c %D%/net/census.h \
+	%D%/net/viewers.c %D%/net/viewers.h \
 	%D%/net/dialer.c %D%/net/dialer.h \
 	%D%/net/greeting.c %D%/net/greeting.h \
 	%D%/net/hub.c %D%/net/hub.h \
@@ -33,6 +34,7 @@ mpi_wireup_la_SOURCES = \
 	%D%/glue/worker.c %D%/glue/worker.h \
 	%D%/node/cgroup.c %D%/node/cgroup.h \
 	%D%/node/channel.c %D%/node/channel.h \
+	%D%/node/diversion.c %D%/node/diversion.h \
 	%D%/node/inquiry.c %D%/node/inquiry.h \
 	%D%/node/node.c %D%/node/node.h \
 	%D%/node/reach.c %D%/node/reach.h \

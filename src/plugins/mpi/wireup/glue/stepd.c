@@ -159,6 +159,7 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 {
 	uint32_t rank = step->ranks[task->ltaskid];
 	struct newborn newborn = { 0 };
+	struct diversion diversion;
 	struct channel channel;
 
 	forget_parent(*env);
@@ -166,7 +167,10 @@ int mpi_p_slurmstepd_task(const task_info_t *task, char ***env)
 		newborn = newborn_prepare(step, task->ltaskid, env);
 	if (!channel_open(&channel, step_task_argv(step, task->ltaskid),
 			  getenvp(*env, "PATH")) ||
-	    !node_check_in(node, task->ltaskid, channel.server_end)) {
+	    !diversion_open(&diversion, step_is_forwarded(step)) ||
+	    !node_check_in(node, task->ltaskid, channel.server_end,
+			   &diversion) ||
+	    !diversion_apply(&diversion)) {
 		error("wireup: cannot set up rank %u on %s: %m", rank,
 		      step->node_name);
 		return SLURM_ERROR;

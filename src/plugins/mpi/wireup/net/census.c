@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+#include "common/insight.h"
 #include "net/dialer.h"
 #include "net/ports.h"
 
@@ -12,7 +13,7 @@ enum {
 	/* So that the caller has its answer within a second. */
 	ANSWER_PATIENCE_MS = 400,
 	CALLER_PATIENCE_MS = 2000,
-	CALLERS_MAX = 16,
+	CALLERS_MAX = 64,
 };
 
 enum answer_part {
@@ -27,7 +28,7 @@ struct caller {
 	struct identity identity;
 	struct dialer *dialer;
 	struct link *link;
-	bool served;
+	bool served, is_viewer;
 	struct timer removal;
 };
 
@@ -71,18 +72,23 @@ static struct blob *compile(const struct census *census)
 	return all;
 }
 
-static void serve(struct caller *caller, struct blob *all)
+void send_in_chunks(struct link *link, struct blob *all)
 {
 	for (size_t sent = 0; sent < all->size; sent += FRAME_PAYLOAD_MAX) {
 		size_t left = all->size - sent;
 
-		link_send(caller->link,
+		link_send(link,
 			  left > FRAME_PAYLOAD_MAX ? FRAME_CHUNK
 						   : FRAME_LAST_CHUNK,
 			  NODE_HUB,
 			  (struct slice){ all, sent,
 					  MIN(left, FRAME_PAYLOAD_MAX) });
 	}
+}
+
+static void serve(struct caller *caller, struct blob *all)
+{
+	send_in_chunks(caller->link, all);
 	link_finish(caller->link);
 	caller->served = true;
 }
@@ -95,7 +101,7 @@ static void close_round(void *owner)
 
 	drop_answers(census);
 	LL_FOREACH(census->callers, caller)
-		if (!caller->served)
+		if (!caller->served && !caller->is_viewer)
 			serve(caller, all);
 	if (census->for_stall)
 		census->setup.stalled(census->setup.owner, all);
@@ -168,8 +174,14 @@ static void on_caller_gone(void *owner, const char *why)
 static void on_caller_linked(void *owner, int fd)
 {
 	struct caller *caller = owner;
+	const struct census_setup *setup = &caller->census->setup;
 
-	link_attach(caller->link, fd);
+	if (caller->is_viewer) {
+		setup->viewer_linked(setup->owner, fd);
+		on_caller_gone(caller, NULL);
+	} else {
+		link_attach(caller->link, fd);
+	}
 }
 
 static void ignore_frame(void *owner, const struct frame *frame)
@@ -204,6 +216,7 @@ void census_for_caller(struct census *census, struct reader inquiry)
 		return;
 	caller = must_calloc(1, sizeof(*caller));
 	caller->census = census;
+	caller->is_viewer = take_u32(&inquiry) == INQUIRY_VIEW;
 	memcpy(caller->identity.secret, secret, SECRET_SIZE);
 	caller->removal =
 		(struct timer){ .expired = remove_caller, .owner = caller };
@@ -217,7 +230,8 @@ void census_for_caller(struct census *census, struct reader inquiry)
 	call.owner = caller;
 	caller->dialer = dialer_create(&call);
 	LL_PREPEND(census->callers, caller);
-	open_round(census);
+	if (!caller->is_viewer)
+		open_round(census);
 }
 
 struct census *census_create(const struct census_setup *setup)

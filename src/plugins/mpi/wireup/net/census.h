@@ -16,16 +16,21 @@ struct census_setup {
 	void (*encode_layout)(void *owner, struct blob *blob);
 	/* What census_for_stall() asked for. */
 	void (*stalled)(void *owner, const struct blob *census);
+	/* Takes over the socket to a caller whose purpose is INQUIRY_VIEW. */
+	void (*viewer_linked)(void *owner, int fd);
 };
 
 struct census *census_create(const struct census_setup *setup);
 void census_destroy(struct census *census);
 
-/* Sends one to the caller that a FRAME_INQUIRY names. */
+/* Calls whom a FRAME_INQUIRY names: with a census, unless that is a viewer. */
 void census_for_caller(struct census *census, struct reader inquiry);
 void census_for_stall(struct census *census);
 /* Takes a FRAME_TASKS or a FRAME_RANKS. */
 void census_take_answer(struct census *census, uint32_t node,
 			const struct frame *frame);
+
+/* As FRAME_CHUNKs and a FRAME_LAST_CHUNK. It must not be empty. */
+void send_in_chunks(struct link *link, struct blob *all);
 
 #endif

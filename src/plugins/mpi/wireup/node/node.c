@@ -144,6 +144,8 @@ static void listen_to_ranks(struct node *node, bool listening)
 			   listening ? EPOLLIN : 0);
 }
 
+static void fail_for_fault(struct node *node);
+
 /* By itself a fault ends nothing: the step may never need wireup. */
 static void become_faulty(struct node *node, struct report fault)
 {
@@ -153,6 +155,10 @@ static void become_faulty(struct node *node, struct report fault)
 	listen_to_ranks(node, true);
 	if (node->mesh)
 		mesh_withdraw(node->mesh, &fault);
+	/* Their output has nowhere to go. */
+	if (step_is_forwarded(node->step) && tasks_are_present(node->tasks) &&
+	    (!node->server_is_settled || !node->server_was_ready))
+		fail_for_fault(node);
 	if (tasks_have_exited(node->tasks))
 		leave(node, &fault);
 }
@@ -161,6 +167,7 @@ static void become_faulty(struct node *node, struct report fault)
 static void fail_for_fault(struct node *node)
 {
 	verdict_report(node->verdict, &node->fault);
+	tasks_close_ends(node->tasks);
 	if (node->step->spared) {
 		loop_close(node->loop, &node->pmix_listener);
 		tasks_close_channels(node->tasks);
@@ -226,6 +233,8 @@ static void on_all_present(void *owner)
 	trace(node, SPAN_LAUNCH, node->started_at);
 	if (node->state == NODE_WAKING)
 		start_server(node);
+	else if (step_is_forwarded(node->step))
+		on_rank_spoke(node);
 }
 
 static void stop_server(struct node *node)
@@ -252,7 +261,12 @@ static void on_deadline(void *owner)
 {
 	struct node *node = owner;
 
-	if (node->state == NODE_SERVING)
+	/* Until Slurm is done, it may still be taking output from the server.
+	 */
+	if (node->state == NODE_SERVING && step_is_forwarded(node->step) &&
+	    !node->slurm_is_done && !node->hub_is_lost)
+		loop_after(node->loop, &node->deadline, SETTLE_PATIENCE_MS);
+	else if (node->state == NODE_SERVING)
 		stop_server(node);
 	else if (node->state == NODE_BLAMED)
 		leave(node, &node->fault);
@@ -322,6 +336,7 @@ static void on_server_frame(void *owner, const struct frame *frame)
 	} else if (frame->type == FRAME_READY) {
 		node->server_was_ready = true;
 		tasks_close_channels(node->tasks);
+		tasks_close_ends(node->tasks);
 		trace(node, SPAN_SERVER_START, node->woken_at);
 	} else if (frame->type == FRAME_IN_USE) {
 		node->server_is_in_use = take_u32(&payload);
@@ -573,7 +588,8 @@ uint16_t node_pmix_port(const struct node *node)
 	return address_port(&node->pmix_address);
 }
 
-bool node_check_in(const struct node *node, uint32_t task, int channel)
+bool node_check_in(const struct node *node, uint32_t task, int channel,
+		   const struct diversion *diversion)
 {
-	return tasks_check_in(node->tasks, task, channel);
+	return tasks_check_in(node->tasks, task, channel, diversion);
 }

@@ -6,6 +6,7 @@
 #define WIREUP_NODE_H
 
 #include "glue/step.h"
+#include "node/diversion.h"
 
 struct node;
 
@@ -19,6 +20,7 @@ void node_stop(struct node *node);
 
 /* These two run in the forked task. */
 uint16_t node_pmix_port(const struct node *node);
-bool node_check_in(const struct node *node, uint32_t task, int channel);
+bool node_check_in(const struct node *node, uint32_t task, int channel,
+		   const struct diversion *diversion);
 
 #endif

@@ -209,7 +209,8 @@ bool server_process_start(struct server_process *server,
 			  const struct tasks *tasks, int pmix_listener)
 {
 	const struct step *step = server->setup.step;
-	size_t fd_count = SERVER_FD_FIRST_CHANNEL + step->task_count;
+	size_t first_end = SERVER_FD_FIRST_CHANNEL + step->task_count;
+	size_t fd_count = first_end + tasks_end_count(tasks);
 	int *fds = must_calloc(fd_count, sizeof(*fds));
 	int complaints[2] = { -1, -1 }, link[2] = { -1, -1 };
 	int job = write_job(step, tasks);
@@ -232,6 +233,7 @@ bool server_process_start(struct server_process *server,
 		for (uint32_t task = 0; task < step->task_count; task++)
 			fds[SERVER_FD_FIRST_CHANNEL + task] =
 				tasks_channel(tasks, task);
+		tasks_list_ends(tasks, fds + first_end);
 		server->process.fd = run(server, fds, fd_count, &place);
 		cause = server->process.fd < 0 ? errno : 0;
 	}

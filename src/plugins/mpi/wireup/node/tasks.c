@@ -18,21 +18,25 @@ enum {
 	/* A task can die between its fork and its check-in. */
 	ROLL_CALL_MS = 200,
 	CGROUPS_SIZE_MAX = 8192,
+	/* The task's pidfd, the server's end of its channel, and its mounts. */
+	FIXED_FDS = 3,
 };
 
 struct check_in {
 	uint32_t task;
 	pid_t pid;
+	/* A bit for each stdio_end that follows the fixed descriptors. */
+	uint32_t ends;
 	cpu_set_t cpus[CPUS_MAX / CPU_SETSIZE];
 	char cgroups[CGROUPS_SIZE_MAX];
 };
 
-/* With the task's pidfd, the server's end of its channel, and its mounts. */
 struct check_in_message {
 	struct check_in body;
 	struct iovec vector;
 	struct msghdr header;
-	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(3 * sizeof(int))];
+	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(
+		(FIXED_FDS + STDIO_ENDS) * sizeof(int))];
 };
 
 struct task {
@@ -40,6 +44,7 @@ struct task {
 	pid_t pid;
 	struct rankset cpus;
 	struct watch process, channel;
+	int ends[STDIO_ENDS];
 	struct timer status_retry;
 	bool present, exited;
 	int wait_status;
@@ -170,14 +175,27 @@ static void read_own_cgroups(struct check_in *body)
 	close(fd);
 }
 
-bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
+static size_t size_of_fds(const struct check_in *body)
+{
+	return (FIXED_FDS + __builtin_popcount(body->ends)) * sizeof(int);
+}
+
+bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel,
+		    const struct diversion *diversion)
 {
 	struct check_in_message message = { .body = { .task = task,
 						      .pid = getpid() } };
 	struct cmsghdr *rights = prepare(&message);
-	int fds[3] = { pidfd_open(getpid(), 0), channel,
-		       open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC) };
+	int fds[FIXED_FDS + STDIO_ENDS] = { pidfd_open(getpid(), 0), channel,
+					    open("/proc/self/ns/mnt",
+						 O_RDONLY | O_CLOEXEC) };
 
+	for (int end = 0, count = FIXED_FDS; end < STDIO_ENDS; end++) {
+		if (diversion->ends[end] >= 0) {
+			fds[count++] = diversion->ends[end];
+			message.body.ends |= 1U << end;
+		}
+	}
 	/* Slurm has bound the task, and its program has yet to change that. */
 	sched_getaffinity(0, sizeof(message.body.cpus), message.body.cpus);
 	read_own_cgroups(&message.body);
@@ -185,7 +203,8 @@ bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel)
 		CGROUPS_SIZE_MAX - strlen(message.body.cgroups);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
-	rights->cmsg_len = CMSG_LEN(sizeof(fds));
+	rights->cmsg_len = CMSG_LEN(size_of_fds(&message.body));
+	message.header.msg_controllen = CMSG_SPACE(size_of_fds(&message.body));
 	memcpy(CMSG_DATA(rights), fds, sizeof(fds));
 	return fds[0] >= 0 && fds[2] >= 0 &&
 	       sendmsg(tasks->desk_door, &message.header, 0) > 0;
@@ -212,13 +231,13 @@ static bool take_check_in(struct tasks *tasks)
 	struct check_in_message message = { 0 };
 	const struct cmsghdr *rights = prepare(&message);
 	struct task *task;
-	int fds[3];
+	int fds[FIXED_FDS + STDIO_ENDS];
 
 	if (recvmsg(tasks->desk.fd, &message.header,
 		    MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
 		return false;
 	if (message.body.task >= tasks->setup.step->task_count ||
-	    rights->cmsg_len != CMSG_LEN(sizeof(fds)))
+	    rights->cmsg_len != CMSG_LEN(size_of_fds(&message.body)))
 		return true;
 	memcpy(fds, CMSG_DATA(rights), sizeof(fds));
 	if (tasks->cgroups) {
@@ -232,6 +251,9 @@ static bool take_check_in(struct tasks *tasks)
 	task->cpus = list_cpus(&message.body);
 	task->process.fd = fds[0];
 	task->channel.fd = fds[1];
+	for (int end = 0, count = FIXED_FDS; end < STDIO_ENDS; end++)
+		if (message.body.ends & (1U << end))
+			task->ends[end] = fds[count++];
 	if (!task->exited)
 		loop_watch(tasks->setup.loop, &task->process, EPOLLIN);
 	update_channel_watch(task);
@@ -287,6 +309,7 @@ struct tasks *tasks_create(const struct tasks_setup *setup)
 			.status_retry = { .expired = find_status,
 					  .owner = task },
 		};
+		memset(task->ends, -1, sizeof(task->ends));
 	}
 	loop_watch(setup->loop, &tasks->desk, EPOLLIN);
 	return tasks;
@@ -297,6 +320,7 @@ void tasks_destroy(struct tasks *tasks)
 	struct loop *loop = tasks->setup.loop;
 
 	tasks_close_channels(tasks);
+	tasks_close_ends(tasks);
 	for (uint32_t i = 0; i < tasks->setup.step->task_count; i++) {
 		loop_cancel(loop, &tasks->each[i].status_retry);
 		loop_close(loop, &tasks->each[i].process);
@@ -372,6 +396,31 @@ void tasks_signal(const struct tasks *tasks, int signal)
 		if (tasks->each[i].process.fd >= 0)
 			pidfd_send_signal(tasks->each[i].process.fd, signal,
 					  NULL, 0);
+}
+
+size_t tasks_end_count(const struct tasks *tasks)
+{
+	const struct step *step = tasks->setup.step;
+
+	return step_is_forwarded(step) ? (size_t)step->task_count * STDIO_ENDS
+				       : 0;
+}
+
+void tasks_list_ends(const struct tasks *tasks, int *fds)
+{
+	for (size_t i = 0; i < tasks_end_count(tasks); i++)
+		fds[i] = tasks->each[i / STDIO_ENDS].ends[i % STDIO_ENDS];
+}
+
+void tasks_close_ends(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks_end_count(tasks); i++) {
+		int *fd = &tasks->each[i / STDIO_ENDS].ends[i % STDIO_ENDS];
+
+		if (*fd >= 0)
+			close(*fd);
+		*fd = -1;
+	}
 }
 
 void tasks_listen(struct tasks *tasks, bool listening)

@@ -8,6 +8,7 @@
 
 #include "common/loop.h"
 #include "glue/step.h"
+#include "node/diversion.h"
 
 struct tasks;
 
@@ -26,7 +27,8 @@ struct tasks *tasks_create(const struct tasks_setup *setup);
 void tasks_destroy(struct tasks *tasks);
 
 /* Runs in the forked task. */
-bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel);
+bool tasks_check_in(const struct tasks *tasks, uint32_t task, int channel,
+		    const struct diversion *diversion);
 
 bool tasks_are_present(const struct tasks *tasks);
 bool tasks_have_exited(const struct tasks *tasks);
@@ -44,6 +46,11 @@ const char *tasks_cgroups(const struct tasks *tasks);
 /* A task's mount namespace, from before any of the user's code ran; or -1. */
 int tasks_mounts(const struct tasks *tasks);
 void tasks_signal(const struct tasks *tasks, int signal);
+
+/* For the server of a forwarded step: see ends.h. Root only holds them. */
+size_t tasks_end_count(const struct tasks *tasks);
+void tasks_list_ends(const struct tasks *tasks, int *fds);
+void tasks_close_ends(struct tasks *tasks);
 
 /*
  * While listening, `spoke` is called once for each channel with unread bytes.
