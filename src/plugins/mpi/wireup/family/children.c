@@ -134,9 +134,14 @@ static void fail_running(struct brood *brood, const struct report *why)
 	child_step(brood->child, &step);
 	tied = !brood->is_let_go && !setup->surviving &&
 	       !hub_has_parted(setup->hub, step);
-	news = report_make(REPORT_FATAL, why->exit_code,
-			   "in the spawned step %u.%u, %s",
-			   setup->of_hub->job_id, step, why->text);
+	news = *why;
+	/* A grandchild's failure has been placed already. */
+	if (strncmp(why->text, IN_SPAWNED_STEP, strlen(IN_SPAWNED_STEP)))
+		news = report_make(REPORT_FATAL, why->exit_code,
+				   IN_SPAWNED_STEP " %u.%u, %s",
+				   setup->of_hub->job_id, step, why->text);
+	news.kind = REPORT_FATAL;
+	news.culprit = NODE_HUB;
 	news.cause = CAUSE_ABORT;
 	brood->stage = STAGE_ENDING;
 	if (!setup->surviving)
@@ -232,6 +237,7 @@ static void count_ranks(const struct children *children,
 				loads[i].ranks;
 	DL_FOREACH(children->broods, brood)
 		for (uint32_t node = 0;
+		     brood->stage != STAGE_ENDING &&
 		     brood->node_count == allocation->node_count &&
 		     node < brood->node_count;
 		     node++)

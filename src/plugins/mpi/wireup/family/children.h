@@ -7,6 +7,9 @@
 
 #include "net/hub.h"
 
+/* How a message about one begins, before its number. */
+#define IN_SPAWNED_STEP "in the spawned step"
+
 struct children;
 
 struct children_setup {

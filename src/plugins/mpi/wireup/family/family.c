@@ -109,7 +109,7 @@ void family_tell_user(const struct family *family, const char *text)
 		dprintf(STDERR_FILENO, "wireup: %s\n", text);
 	else if (!hub_verdict(family->hub) || !parent_listens(family->parent))
 		dprintf(STDERR_FILENO,
-			"wireup: in the spawned step %u.%u, %s\n",
+			"wireup: " IN_SPAWNED_STEP " %u.%u, %s\n",
 			family->setup.job_id, family->setup.step_id, text);
 }
 
