@@ -143,6 +143,13 @@ lost() {
 	with_each_provider lost
 }
 
+@test "survivors hear of a death, and go on to meet and connect" {
+	run srun --mpi=wireup -N2 -n3 "$PROGRAMS/fabric_events" kill
+	assert_matches '^rank [02] passed$' 2
+	WIREUP_ON_FAILURE=notify run srun --mpi=wireup -N3 "$PROGRAMS/fabric_events" death
+	assert_matches '^rank [02] passed$' 2
+}
+
 @test "closing loses no message that is still queued" {
 	with_each_provider scenario events close 2 2
 	with_providers tcp scenario events close-polled 2 2

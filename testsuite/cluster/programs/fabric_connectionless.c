@@ -5,10 +5,6 @@
 
 #define IDLE_MS 500
 
-static void do_nothing(struct rank *rank)
-{
-}
-
 static void ask_for_everyone(struct rank *rank)
 {
 	struct pollfd readable = { wireup_fd(rank->wireup), POLLIN, 0 };

@@ -1,4 +1,4 @@
-/* Events, the descriptor, and closing. The scenarios take two ranks. */
+/* Events, the descriptor, and closing. Most scenarios take two ranks. */
 #include <sys/epoll.h>
 
 #include "fabric_rank.h"
@@ -167,6 +167,45 @@ static void stay_idle(struct rank *rank)
 	rank_complete(rank, 2);
 }
 
+/* For three ranks. Rank 2 goes into a barrier without having heard the news. */
+static void outlive_rank_1(struct rank *rank, bool kills)
+{
+	int epoll = watch_descriptor(rank);
+	struct wireup_event event;
+
+	rank_barrier(rank);
+	if (rank->number == 1 && kills)
+		pause();
+	if (rank->number == 1)
+		_exit(3);
+	if (rank->number == 0) {
+		if (kills)
+			REQUIRE(!wireup_kill(rank->wireup, 1, TIMEOUT));
+		expect_by_epoll(rank, epoll, WIREUP_DIED);
+		REQUIRE(!wireup_kill(rank->wireup, 1, 0));
+	}
+	rank_barrier(rank);
+	if (rank->number != 0)
+		rank_expect_event(rank, WIREUP_DIED, 1);
+	REQUIRE(wireup_next_event(rank->wireup, 0, &event) == -EAGAIN);
+	rank_listen(rank);
+	REQUIRE_ERROR(wireup_connect(rank->wireup, 1, TIMEOUT, NULL),
+		      -EHOSTDOWN, "it has died");
+	rank_connect(rank, 2 - rank->number);
+	rank_greet(rank, &(int){ 2 - rank->number }, 1);
+	close(epoll);
+}
+
+static void kill_rank_1(struct rank *rank)
+{
+	outlive_rank_1(rank, true);
+}
+
+static void lose_rank_1(struct rank *rank)
+{
+	outlive_rank_1(rank, false);
+}
+
 /* For strangers: says where it listens, and connects when they have been. */
 static void await_strangers(struct rank *rank)
 {
@@ -211,6 +250,8 @@ int main(int argc, char **argv)
 		{ "close-polled", listen_with_polled_sender,
 		  close_behind_burst },
 		{ "idle", NULL, stay_idle },
+		{ "kill", do_nothing, kill_rank_1 },
+		{ "death", do_nothing, lose_rank_1 },
 		{ "strangers", NULL, await_strangers },
 		{ "bad-ping", NULL, answer_ping_badly },
 		{ 0 },

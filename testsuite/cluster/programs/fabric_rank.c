@@ -18,6 +18,10 @@ void rank_abort(const char *condition, const char *file, int line)
 	_exit(1);
 }
 
+void do_nothing(struct rank *rank)
+{
+}
+
 void rank_join(struct rank *rank)
 {
 	REQUIRE(!wireup_init(&rank->wireup));

@@ -57,6 +57,9 @@ int rank_main(int argc, char **argv, const struct scenario *scenarios);
 
 _Noreturn void rank_abort(const char *condition, const char *file, int line);
 
+/* A start, or a run, that is empty. */
+void do_nothing(struct rank *rank);
+
 /* The parts of rank_main. */
 void rank_join(struct rank *rank);
 void rank_bind_queue(struct rank *rank, enum fi_wait_obj wait);

@@ -5,10 +5,6 @@
 
 #include "fabric_rank.h"
 
-static void do_nothing(struct rank *rank)
-{
-}
-
 static void show_address(struct rank *rank)
 {
 	print_listener(rank);
