@@ -4,3 +4,5 @@ check_PROGRAMS += %D%/rank
 	%D%/life.c %D%/messages.c %D%/transfers.c
 %C%_rank_LDFLAGS = -no-install
 %C%_rank_LDADD = src/gaspi/libGPI2.la -ldl -lpthread
+
+include testsuite/cluster/programs/gpu/local.mk

@@ -117,10 +117,10 @@ double wall_ms(void)
 
 static void run_scenario(const char *name)
 {
-	const struct scenario *tables[] = { transfer_scenarios,
-					    message_scenarios,
-					    collective_scenarios,
-					    check_scenarios, life_scenarios };
+	const struct scenario *tables[] = {
+		transfer_scenarios, message_scenarios, collective_scenarios,
+		check_scenarios,    life_scenarios,    gpu_scenarios
+	};
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++) {
 		for (const struct scenario *one = tables[i]; one->name; one++) {

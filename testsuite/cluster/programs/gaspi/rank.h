@@ -39,7 +39,8 @@ struct scenario {
 
 /* Each ends with an empty entry. */
 extern const struct scenario transfer_scenarios[], message_scenarios[],
-	collective_scenarios[], check_scenarios[], life_scenarios[];
+	collective_scenarios[], check_scenarios[], life_scenarios[],
+	gpu_scenarios[];
 
 extern gaspi_rank_t me, ranks, left, right;
 
