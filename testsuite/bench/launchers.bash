@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # "measure" sets the shape
 
 # shellcheck disable=SC2034 # for "run"
-readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,known
+readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,known,plain
 # With fewer nodes than this, pmix's tree fence waits for no other node.
 readonly tree_width=8
 
@@ -118,11 +118,27 @@ add_launcher() {
 	esac
 }
 
+# A parent of one rank spawns the job. "plain" is an srun of it in that place.
+add_spawn() {
+	local IFS=,
+	if [[ $1 == plain ]]; then
+		command+=("$programs/spawns" plain env)
+		add_srun wireup
+		command+=("$programs/spawns" child)
+	else
+		command+=(srun --mpi wireup --nodes 1 --ntasks 1 "$programs/spawns" parent "${slots[*]}")
+	fi
+}
+
 # make_command LAUNCHER PROGRAM [ARGUMENT]...: sets $command, for env.
 make_command() {
 	command=()
 	add_settings "$1"
 	[[ $2 != mpi ]] || mapfile -t -O ${#command[@]} command < <(mpi_environment "$3")
+	if [[ $2 == spawns ]]; then
+		add_spawn "$1"
+		return
+	fi
 	add_launcher "$1"
 	[[ $1 != *+own* ]] || command+=(env LD_LIBRARY_PATH="$(mpi_prefix openmpi5)/lib")
 	case $2 in

@@ -1,5 +1,5 @@
 bench_programs = %D%/referee %D%/exchange_pmix %D%/exchange_pmi %D%/connects \
-	%D%/floor
+	%D%/floor %D%/spawns
 
 check_PROGRAMS += $(bench_programs)
 EXTRA_DIST += %D%/run %D%/measure %D%/probe %D%/options.bash %D%/launchers.bash \
@@ -17,6 +17,9 @@ bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 
 %C%_floor_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_floor_LDADD = $(PMIX_LIBS)
+
+%C%_spawns_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_spawns_LDADD = $(PMIX_LIBS)
 
 %C%_connects_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 %C%_connects_LDFLAGS = -no-install

@@ -7,7 +7,7 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 
 # As an archive, so that virtual_loop.c takes the place of loop.c.
 %C%_libfuzzed_a_SOURCES = $(common_sources) $(server_core_sources) \
-	$(office_sources) \
+	$(office_sources) src/plugins/mpi/wireup/family/placement.c \
 	src/server/pmix/identity.c src/server/pmix/release.c
 %C%_libfuzzed_a_CPPFLAGS = $(%C%_fuzzer_CPPFLAGS)
 %C%_libfuzzed_a_CFLAGS = $(%C%_fuzzer_CFLAGS)
@@ -23,6 +23,7 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 	%D%/job.c \
 	%D%/letters.c testsuite/unit/sample_steps.c \
 	%D%/pmi.c \
+	%D%/spawn.c \
 	%D%/pmix_greeting.c \
 	%D%/pmix_request.c testsuite/unit/sample_request.c
 %C%_fuzzer_CPPFLAGS = $(AM_CPPFLAGS) $(SODIUM_CFLAGS) $(HWLOC_CFLAGS) \

@@ -125,8 +125,8 @@ static void make_pmi1_seeds(void)
 		"cmd=barrier_in",
 		"cmd=get key=k\ncmd=get key=PMI_process_mapping",
 		"cmd=barrier_in group=1,2:5\ncmd=barrier_in group=NODE",
-		"mcmd=spawn\ntotspawns=1\nspawnssofar=1\nendcmd",
-		"cmd=publish_name service=s port=p",
+		"mcmd=spawn\nnprocs=2\nexecname=a\ntotspawns=1\nspawnssofar=1\narg1=b\nc\ninfo_key_0=env\ninfo_val_0=A=1\nendcmd",
+		"cmd=publish_name service=s port=p\ncmd=lookup_name service=s",
 		"cmd=finalize\ncmd=init pmi_version=1",
 		"cmd=abort exitcode=3 message=m",
 	};
@@ -151,6 +151,8 @@ static void make_pmi2_seeds(void)
 		"cmd=info-getnodeattr;key=n;wait=TRUE;",
 		"cmd=info-putnodeattr;key=n;value=v;",
 		"cmd=ring;ring-left=l;ring-right=r;",
+		"cmd=spawn;ppkey0=k;ppval0=v;subcmd=a;maxprocs=1;argv0=b;infokey0=host;infoval0=n1;",
+		"cmd=name-publish;thrid=3;name=s;port=p;",
 		"cmd=finalize;",
 		"cmd=abort;msg=m;",
 	};

@@ -51,7 +51,8 @@ endif
 	%D%/roster.c \
 	%D%/scaling.c \
 	%D%/sweep.c \
-	%D%/site.c
+	%D%/site.c \
+	%D%/spawn.c
 %C%_core_CPPFLAGS = $(unit_cppflags)
 %C%_core_CFLAGS = $(AM_CFLAGS) $(sanitizers)
 %C%_core_LDADD = %D%/libsanitized.a $(CHECK_LIBS) $(SODIUM_LIBS)
