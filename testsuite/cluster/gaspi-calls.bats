@@ -38,7 +38,8 @@ assert_idle() {
 }
 
 @test "all calls work on sockets" {
-	passes_on sockets
+	# Otherwise its own threads spin.
+	FI_SOCKETS_PE_WAITTIME=0 passes_on sockets
 }
 
 @test "ranks that all exit without gaspi_proc_term end cleanly" {

@@ -98,6 +98,13 @@ static void hang_up(void)
 	drop_segment(1);
 }
 
+static void await_file(void)
+{
+	puts("waiting");
+	while (access("go", F_OK))
+		usleep(10000);
+}
+
 static void plain_exit(void)
 {
 	barrier();
@@ -199,6 +206,7 @@ const struct scenario life_scenarios[] = {
 	{ "idle", idle },
 	{ "reconnections", reconnections },
 	{ "hang-up", hang_up },
+	{ "await-file", await_file },
 	{ "plain-exit", plain_exit },
 	{ "crash", crash },
 	{ "killed", killed },

@@ -130,17 +130,24 @@ static void threads(void)
 	drop_segment(0);
 }
 
+/* It races on purpose: a call would make progress. */
+__attribute__((no_sanitize("thread"))) static uint64_t
+peek(const volatile uint64_t *word)
+{
+	return *word;
+}
+
 /* Rank 0 makes no call until the others are done with it, nor they after. */
 static void serve_while_computing(bool bound)
 {
 	char *memory = make_segment(0, 2 * MIB, bound);
-	volatile uint64_t *done = (void *)(memory + MIB);
+	uint64_t *done = (void *)(memory + MIB);
 	gaspi_atomic_value_t old;
 
 	fill(memory, MIB, me);
 	barrier();
 	if (me == 0) {
-		while (*done < ranks - 1U)
+		while (peek(done) < ranks - 1U)
 			usleep(1000);
 		for (int rank = 1; rank < ranks; rank++)
 			OK(gaspi_write(0, MIB, rank, 0, MIB, 8, 0, BLOCK));
@@ -150,11 +157,11 @@ static void serve_while_computing(bool bound)
 		OK(gaspi_wait(0, BLOCK));
 		REQUIRE(is_filled(memory, MIB, 0));
 		OK(gaspi_atomic_fetch_add(0, MIB, 0, 1, &old, BLOCK));
-		while (!*done)
+		while (!peek(done))
 			usleep(1000);
 		OK(gaspi_atomic_fetch_add(0, MIB, 0, 1, &old, BLOCK));
 	}
-	while (me == 0 && *done < 2 * (ranks - 1U))
+	while (me == 0 && peek(done) < 2 * (ranks - 1U))
 		usleep(1000);
 	OK(gaspi_wait(0, BLOCK));
 	drop_segment(0);

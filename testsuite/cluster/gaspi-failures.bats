@@ -1,0 +1,52 @@
+# sandbox: --nodes 2
+
+load harness/cluster
+load gaspi
+
+assert_survivors() {
+	assert_matches '^rank [023] passed$' 3
+	refute_contains ' gave '
+}
+
+@test "a crashed rank ends the step" {
+	gaspi 2 3 crash
+	assert_status 7
+	assert_contains 'rank 2 on n2 exited with code 7 before it finalized'
+}
+
+@test "after gaspi_proc_kill, calls that need the rank fail, and the others go on" {
+	gaspi 1 4 killed
+	assert_survivors
+	for provider in tcp 'tcp;ofi_rxm' sockets; do
+		FI_SOCKETS_PE_WAITTIME=0 FI_PROVIDER=$provider gaspi 2 4 killed
+		assert_survivors
+	done
+}
+
+@test "with WIREUP_ON_FAILURE=notify, so they do after any death" {
+	WIREUP_ON_FAILURE=notify gaspi 2 4 died
+	assert_survivors
+}
+
+# call USER NAME BYTES: sends so many to that abstract socket, and awaits the hang-up.
+call() {
+	# shellcheck disable=SC2016 # Perl's variables
+	on_host --user "$1" n1 perl -MSocket -e '
+		socket(my $line, AF_UNIX, SOCK_STREAM, 0);
+		connect($line, pack_sockaddr_un("\0$ARGV[0]")) or die $!;
+		syswrite($line, "\0" x $ARGV[1]);
+		exit !!sysread($line, my $answer, 1)' "$2" "$3"
+}
+
+@test "a rank's socket turns away another user, and a caller without the secret" {
+	local name
+	start job srun --mpi=wireup -N1 -n2 "$PROGRAMS/gaspi/rank" await-file sizes
+	eventually 10 grep -q waiting job.out
+	name=$(on_host n1 grep -m1 -o 'wireup-gaspi-.*' /proc/net/unix)
+	call bob "$name" 0
+	call alice "$name" 32
+	touch go
+	finish job
+	assert_success
+	assert_matches '^rank [01] passed$' 2
+}
