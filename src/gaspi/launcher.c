@@ -144,12 +144,16 @@ static void run_errands(void)
 
 void launcher_serve(void)
 {
+	bool has_news = is_under_way(&killing) || is_under_way(&barrier);
 	struct wireup_event event;
 
-	while (!wireup_next_event(launcher, 0, &event))
+	while (!wireup_next_event(launcher, 0, &event)) {
 		take_event(&event);
+		has_news = true;
+	}
 	run_errands();
-	engine_announce();
+	if (has_news)
+		engine_announce();
 }
 
 static void begin(struct errand *errand)

@@ -14,13 +14,15 @@
 
 /* The longest that work lies about after a caller has left it. */
 #define LOOK_IN_NS (250 * NS_PER_US)
+#define LOOKS_PER_LAUNCHER 4
 /* For what has no descriptor: the pauses grow to this while nothing happens. */
 #define LONGEST_PAUSE_NS (16 * NS_PER_MS)
 
 enum {
 	KICK,
-	LAUNCHER,
 	NEAR,
+	/* Each packet stirs these: libfabric 2 has its sockets in both. */
+	LAUNCHER,
 	FAR,
 	DESCRIPTORS,
 };
@@ -33,6 +35,7 @@ static struct {
 	atomic_bool stopping;
 	bool has_more; /* the last turn left work that it could have done */
 	int64_t pause;
+	unsigned int looks;
 	atomic_bool attended; /* since the last look */
 	atomic_bool watching; /* it sleeps until something arrives */
 } progress;
@@ -98,7 +101,6 @@ static void sleep_on(int count, int64_t span)
 	struct timespec time = { span / NS_PER_S, span % NS_PER_S };
 	eventfd_t kicks;
 
-	progress.fds[FAR].revents = 0;
 	ppoll(progress.fds, count, span == NEVER ? NULL : &time, NULL);
 	progress.watching = false;
 	if (progress.fds[KICK].revents)
@@ -123,6 +125,8 @@ static void answer_calls(void)
 
 static void look_in(void)
 {
+	if (++progress.looks % LOOKS_PER_LAUNCHER == 0)
+		poll(&progress.fds[LAUNCHER], 1, 0);
 	if (is_called())
 		engine_lock();
 	else if (!engine_try_lock())
@@ -154,10 +158,15 @@ static int64_t prepare_sleep(void)
 static void watch(void)
 {
 	int64_t span;
+	bool moved;
 
 	engine_lock();
-	answer_calls();
-	if (take_turn(false))
+	moved = take_turn(false);
+	if (is_called()) {
+		answer_calls();
+		moved |= take_turn(false);
+	}
+	if (moved)
 		progress.pause = LOOK_IN_NS / 8;
 	span = progress.has_more ? 0 : prepare_sleep();
 	progress.watching = span > 0;
@@ -171,7 +180,7 @@ static void *run(void *unused)
 		if (atomic_exchange(&progress.attended, false)) {
 			engine.doorstep->wants_knock = false;
 			progress.pause = LOOK_IN_NS / 8;
-			sleep_on(FAR, LOOK_IN_NS);
+			sleep_on(LAUNCHER, LOOK_IN_NS);
 			if (progress.attended)
 				look_in();
 		} else {
