@@ -194,7 +194,7 @@ static void post_notice(const struct request *request, struct peer *peer)
 	enter_queue(request, op);
 }
 
-static void post(const struct request *request)
+__attribute__((noinline)) static void post(const struct request *request)
 {
 	/* Nobody can wait for a plain write but the caller, who then sends it.
 	 */
@@ -223,9 +223,10 @@ static void count_request(const struct request *request)
 			 request->list.sizes[i]);
 }
 
-static gaspi_return_t submit(enum record_type type, struct list list,
-			     const struct notice *notice, gaspi_rank_t rank,
-			     gaspi_queue_id_t queue)
+/* Handing its structures on in memory would double a neighbour's latency. */
+__attribute__((always_inline, flatten)) static inline gaspi_return_t
+submit(enum record_type type, struct list list, const struct notice *notice,
+       gaspi_rank_t rank, gaspi_queue_id_t queue)
 {
 	struct view *views[LIST_MAX];
 	struct request request = { type,  list,	 notice, rank,
