@@ -39,6 +39,8 @@ enum name_result {
 	NAME_TOO_LARGE,
 	/* The step holds NAMES_MAX or NAMES_SIZE_MAX already. */
 	NAME_NO_ROOM,
+	/* A waiting lookup: the only step that would publish it has gone. */
+	NAME_FORLORN,
 	NAME_RESULT_COUNT,
 };
 

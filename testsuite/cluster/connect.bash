@@ -30,6 +30,10 @@ has_printed() {
 	(($(grep -cE "$2" "$1.out") >= ${3:-1}))
 }
 
+runs_steps() {
+	(($(squeue --noheader --steps --jobs "$job" --format %i | grep -cE '\.[0-9]+$') == $1))
+}
+
 setup() {
 	cluster_setup
 	open_jobs=()

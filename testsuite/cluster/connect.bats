@@ -1,5 +1,6 @@
 # Names, connects, fences and gets, within a step and between the steps of a job.
 # sandbox: --nodes 3
+# mostly waits
 # shellcheck disable=SC2154 # open_job sets $job
 
 load connect
@@ -36,6 +37,16 @@ load connect
 	touch ended
 	assert_step b '0 lookup ok 1 - 3 4' '1 lookup ok 1 - - -' '1 publish duplicate' '1 publish ok' \
 		'0 lookup ok - 5' '0 publish ok' '0 publish ok' '0 lookup ok 8 9'
+}
+
+@test "a parent and its child share names, and the child's lasting one outlives it" {
+	open_job 2
+	step a n1 1 sh -c "$PROGRAMS/sire n=1 host=n2 run=$PROGRAMS/envoy run=publish=c,child,lasting \
+		run=lookup=p,wait spawn >/dev/null && exec $PROGRAMS/envoy publish=p,parent await=over lookup=c"
+	eventually 10 has_printed a 'lookup ok parent'
+	eventually 10 runs_steps 1
+	touch over
+	assert_step a '0 publish ok' '0 publish ok' '0 lookup ok parent' '0 lookup ok child'
 }
 
 @test "another job sees no name and reaches no rank, whoever owns it" {

@@ -230,6 +230,24 @@ SEEDED_TEST(a_step_that_ends_at_any_time_leaves_no_request_open, 200)
 	close_job();
 }
 
+SEEDED_TEST(nobody_waits_at_the_port_of_a_step_that_has_gone, 20)
+{
+	struct reply reply, other;
+
+	open_job();
+	publish(2, "service", LIFE_STEP, &reply);
+	await(&reply);
+	look_up(0, "service", SEARCH_NOW, &reply);
+	ck_assert_str_eq(await(&reply)->text, "2");
+	look_up(0, "2:accept", SEARCH_WAITING, &reply);
+	look_up(0, "3:accept", SEARCH_WAITING, &other);
+	deliver_some();
+	sample_step_end(&job.steps[1], REPORT_NOTICE);
+	deliver_all();
+	EXPECT(reply.result == NAME_FORLORN && !other.came);
+	close_job();
+}
+
 TEST(a_rank_takes_its_own_names_along_and_leaves_the_others_to_be_replaced)
 {
 	struct reply reply;

@@ -40,6 +40,7 @@ static pmix_status_t status_of(enum name_result result)
 		[NAME_DUPLICATE] = PMIX_ERR_DUPLICATE_KEY,
 		[NAME_TOO_LARGE] = PMIX_ERR_BAD_PARAM,
 		[NAME_NO_ROOM] = PMIX_ERR_OUT_OF_RESOURCE,
+		[NAME_FORLORN] = PMIX_ERR_UNREACH,
 	};
 
 	return statuses[result];
@@ -241,6 +242,8 @@ static void on_looked_up(void *waiter, enum name_result result,
 
 	if (found)
 		keep(errand, found);
+	else if (result == NAME_FORLORN && errand->key_count == 1)
+		note_failure(errand, status_of(result));
 	if (--errand->unanswered)
 		return;
 	if (errand->found_count < errand->needed)

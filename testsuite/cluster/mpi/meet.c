@@ -1,6 +1,7 @@
 /*
  * meet server|client names|file [CLIENTS|stay]: two programs connect by a port,
- * which goes through the name service or a file. With "stay" they then wait.
+ * which goes through the name service or a file. With "stay" they then wait,
+ * as does a server for no clients.
  * meet halves names|file: so do the even and the odd ranks of one program.
  * meet names: one rank publishes a name and withdraws it, and all look it up.
  */
@@ -91,6 +92,8 @@ static void serve(MPI_Comm own, int clients, bool stays)
 		MPI_Open_port(MPI_INFO_NULL, port);
 		announce(port);
 	}
+	if (!clients)
+		pause();
 	while (clients--) {
 		MPI_Comm_accept(port, MPI_INFO_NULL, 0, own, &other);
 		talk(other, "server", stays);
@@ -109,6 +112,8 @@ static void call(MPI_Comm own, bool stays)
 
 	while (!rank_in(own) && !find(port))
 		usleep(50 * 1000);
+	if (!rank_in(own))
+		fclose(fopen("calling", "w"));
 	MPI_Comm_connect(port, MPI_INFO_NULL, 0, own, &other);
 	talk(other, "client", stays);
 }

@@ -7,7 +7,7 @@
  *   other=NAME    so is this namespace
  *   connect, disconnect, fence [=OPTION...]   with all ranks of both steps
  *   put=KEY,VALUE  get=RANK,KEY[,OPTION...]   of the other; RANK may be "all"
- *   barrier  touch=FILE  await=FILE  abort  finalize
+ *   barrier  touch=FILE  await=FILE  abort  die  finalize
  */
 #include <pmix.h>
 #include <stdio.h>
@@ -205,6 +205,8 @@ static void act(const char *action, char **words)
 			usleep(10 * 1000);
 	else if (!strcmp(action, "abort"))
 		PMIx_Abort(7, "on purpose", NULL, 0);
+	else if (!strcmp(action, "die"))
+		_exit(9);
 	else if (!strcmp(action, "finalize"))
 		PMIx_Finalize(NULL, 0);
 	else

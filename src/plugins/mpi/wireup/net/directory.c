@@ -1,6 +1,7 @@
 #include "net/directory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <uthash.h>
 #include <utlist.h>
 
@@ -11,7 +12,8 @@ enum {
 	 * A parent and its child know each other, and exchange names sooner
 	 * than this: a spawn then costs Slurm no listing of the job's steps.
 	 */
-	SURVEY_DELAY_MS = 1000
+	SURVEY_DELAY_MS = 1000,
+	PORTS_KEPT = 64,
 };
 
 struct awaited {
@@ -37,12 +39,21 @@ struct inquiry {
 	UT_hash_handle hh;
 };
 
+/* A text that a lookup has found in another step: perhaps an MPI port. */
+struct port {
+	char *text;
+	uint32_t step;
+};
+
 struct directory {
 	struct office *office;
 	uint32_t step;
 	struct registry *registry;
 	struct inquiry *inquiries;
 	uint32_t next_id;
+	/* The latest. */
+	struct port ports[PORTS_KEPT];
+	uint32_t next_port;
 	/* Once is enough: a step that comes later does the same. */
 	bool surveying, surveyed;
 	struct timer survey_delay;
@@ -53,7 +64,7 @@ static bool leaves_step(const struct label *label)
 	return label->range == RANGE_JOB || label->range == RANGE_HOST;
 }
 
-static bool is_acquainted(const struct directory *directory)
+static bool knows_a_step(const struct directory *directory)
 {
 	uint32_t count;
 
@@ -70,7 +81,7 @@ static void survey(struct directory *directory)
 
 static void survey_soon(struct directory *directory)
 {
-	if (!is_acquainted(directory))
+	if (!knows_a_step(directory))
 		survey(directory);
 	else if (!directory->surveyed &&
 		 !timer_is_running(&directory->survey_delay))
@@ -170,6 +181,46 @@ static void drop_inquiry(struct directory *directory, struct inquiry *inquiry)
 	free(inquiry);
 }
 
+static void keep_port(struct directory *directory, const struct name *name)
+{
+	struct port *port;
+
+	if (!name->is_text || name->life == LIFE_ONE_READ ||
+	    name->value.size > NAME_KEY_MAX ||
+	    name->label.step == directory->step)
+		return;
+	port = &directory->ports[directory->next_port++ % PORTS_KEPT];
+	free(port->text);
+	*port = (struct port){ must_strdup((const char *)name->value.data),
+			       name->label.step };
+}
+
+/*
+ * Open MPI's MPI_Comm_connect waits for the key "PORT:accept", and for ten
+ * minutes, although the port's step has gone.
+ */
+static bool is_forlorn(const struct directory *directory,
+		       const struct search *search)
+{
+	const char *colon = strrchr(search->label.key, ':');
+
+	if (search->kind != SEARCH_WAITING || !colon ||
+	    strcmp(colon, ":accept") != 0)
+		return false;
+	for (uint32_t age = 1; age <= PORTS_KEPT; age++) {
+		const struct port *port =
+			&directory->ports[(directory->next_port - age) %
+					  PORTS_KEPT];
+		size_t length = colon - search->label.key;
+
+		if (port->text && strlen(port->text) == length &&
+		    !memcmp(port->text, search->label.key, length))
+			return !office_is_acquainted(directory->office,
+						     port->step);
+	}
+	return false;
+}
+
 static void conclude(struct directory *directory, struct inquiry *inquiry)
 {
 	const struct label *label = &inquiry->search.label;
@@ -182,6 +233,10 @@ static void conclude(struct directory *directory, struct inquiry *inquiry)
 					label->key);
 		result = found ? NAME_DUPLICATE : NAME_OK;
 		found = NULL;
+	} else if (found) {
+		keep_port(directory, found);
+	} else if (is_forlorn(directory, &inquiry->search)) {
+		result = NAME_FORLORN;
 	}
 	for_each_hub(directory, inquiry, release);
 	answer(directory, inquiry->node, inquiry->request, result, found);
@@ -197,7 +252,8 @@ static void review(struct directory *directory, struct inquiry *inquiry)
 	if (inquiry->awaited &&
 	    (!inquiry->offer || inquiry->offered.life == LIFE_ONE_READ))
 		return;
-	if (inquiry->offer || (knows_all && !waits))
+	if (inquiry->offer || (knows_all && !waits) ||
+	    is_forlorn(directory, &inquiry->search))
 		conclude(directory, inquiry);
 	else if (!knows_all && waits)
 		survey_soon(directory);
@@ -227,7 +283,7 @@ static void publish(struct directory *directory, const struct letter *letter,
 	bool once = name->life == LIFE_ONE_READ;
 
 	if (result == NAME_OK && leaves_step(&name->label)) {
-		if (!once || !is_acquainted(directory)) {
+		if (!once || !knows_a_step(directory)) {
 			inquire(directory, letter,
 				(struct inquiry){
 					.request = request,
@@ -368,6 +424,8 @@ static void destroy(void *owner)
 
 	HASH_ITER(hh, directory->inquiries, inquiry, next)
 		drop_inquiry(directory, inquiry);
+	for (int i = 0; i < PORTS_KEPT; i++)
+		free(directory->ports[i].text);
 	loop_cancel(office_setup(directory->office)->loop,
 		    &directory->survey_delay);
 	free(directory);

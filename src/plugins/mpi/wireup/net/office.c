@@ -234,6 +234,14 @@ const uint32_t *office_acquaintances(const struct office *office,
 	return office->acquaintances;
 }
 
+bool office_is_acquainted(const struct office *office, uint32_t step)
+{
+	for (uint32_t i = 0; i < office->acquaintance_count; i++)
+		if (office->acquaintances[i] == step)
+			return true;
+	return false;
+}
+
 const struct report *office_find_gone(const struct office *office,
 				      uint32_t node)
 {

@@ -61,6 +61,7 @@ void office_survey(struct office *office);
 /* The other steps whose hubs are linked, the oldest first. */
 const uint32_t *office_acquaintances(const struct office *office,
 				     uint32_t *count);
+bool office_is_acquainted(const struct office *office, uint32_t step);
 /* Why that node of this step has gone, or NULL. */
 const struct report *office_find_gone(const struct office *office,
 				      uint32_t node);

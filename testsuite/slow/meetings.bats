@@ -1,0 +1,40 @@
+# Steps whose srun is stopped, and many that meet at once.
+# sandbox: --nodes 2 --cpus 64
+
+# "load" looks beside the test file, also for what connect.bash loads.
+BATS_TEST_DIRNAME=$BATS_TEST_DIRNAME/../cluster load connect
+
+@test "a step whose srun is stopped holds up a lookup only for a while" {
+	open_job 2
+	LIMIT=200 envoy b n2 1 publish=b,1 await=over
+	eventually 10 has_printed b publish
+	LIMIT=200 envoy known n1 1 lookup=b await=stopped lookup=none
+	eventually 10 has_printed known 'lookup ok'
+	signal b STOP
+	envoy new n1 1 lookup=b
+	finish new
+	assert_success
+	assert_contains '0 lookup not-found'
+	assert_message 'step [0-9.]+ has not met all other steps of its job'
+	touch stopped
+	assert_step known '0 lookup ok 1' '0 lookup not-found'
+	signal b CONT
+	touch over
+	assert_step b '0 publish ok'
+}
+
+@test "twenty steps that start together each find the next one's name" {
+	local count=20 number
+	open_job 2
+	for ((number = 0; number < count; number++)); do
+		LIMIT=120 envoy "s$number" "n$((number % 2 + 1))" 1 "publish=k$number,v$number" \
+			"lookup=k$(((number + 1) % count)),wait" await=over
+	done
+	for ((number = 0; number < count; number++)); do
+		eventually 60 has_printed "s$number" lookup
+	done
+	touch over
+	for ((number = 0; number < count; number++)); do
+		assert_step "s$number" '0 publish ok' "0 lookup ok v$(((number + 1) % count))"
+	done
+}
