@@ -12,6 +12,7 @@
 #include "net/listener.h"
 #include "net/logbook.h"
 #include "net/siblings.h"
+#include "net/viewers.h"
 
 enum {
 	/* Output has stopped when so many looks in a row find none unread. */
@@ -59,6 +60,7 @@ struct hub {
 	struct siblings *siblings;
 	struct connections *connections;
 	struct crier *crier;
+	struct viewers *viewers;
 	/* The protocol and program whose stall was last told of. */
 	uint64_t last_stall;
 	struct blob *spans;
@@ -462,6 +464,19 @@ static int invite(void *owner, const struct blob *order)
 	return setup->invite ? setup->invite(setup->owner, order) : -1;
 }
 
+static void on_viewer_linked(void *owner, int fd)
+{
+	viewers_adopt(((struct hub *)owner)->viewers, fd);
+}
+
+static void on_draining(void *owner)
+{
+	struct hub *hub = owner;
+
+	if (hub->unsettled && timer_is_running(&hub->finish))
+		loop_after(hub->setup.loop, &hub->finish, FINISH_WAIT_MS);
+}
+
 static void open_office(struct hub *hub)
 {
 	const struct hub_setup *setup = &hub->setup;
@@ -493,6 +508,12 @@ static void open_office(struct hub *hub)
 	gatherings_open(hub->office, hub->connections);
 	hub->crier = crier_open(hub->office, hub->connections);
 	logbook_open(hub->office);
+	hub->viewers = viewers_open(&(struct viewers_setup){
+		.office = hub->office,
+		.owner = hub,
+		.link_of = link_of,
+		.draining = on_draining,
+	});
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -533,6 +554,7 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 		.encode_presence = encode_presence,
 		.encode_layout = encode_layout,
 		.stalled = on_stall_census,
+		.viewer_linked = on_viewer_linked,
 	});
 	hub->spans = blob_create();
 	open_office(hub);
