@@ -34,7 +34,7 @@ static void christen(struct newcomer *tool)
 	(void)snprintf(tool->name.nspace, sizeof(tool->name.nspace),
 		       "%s.tool.%u.%u", server->name, server->job->node,
 		       ++last);
-	PMIx_Info_load(&tool->size, PMIX_LOCAL_SIZE, &(uint32_t){ 1 },
+	PMIx_Info_load(&tool->size, PMIX_JOB_SIZE, &(uint32_t){ 1 },
 		       PMIX_UINT32);
 	status = PMIx_server_register_nspace(tool->name.nspace, 1, &tool->size,
 					     1, welcome, tool);

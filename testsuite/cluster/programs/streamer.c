@@ -215,10 +215,8 @@ static void spawn(char *text)
 	int count = (int)strtol(strsep(&text, ","), NULL, 10);
 	char *argv[] = { "sh", "-c", text, NULL };
 	pmix_app_t app = { .cmd = "sh", .argv = argv, .maxprocs = count };
-	pmix_info_t forward = { 0 };
 
-	PMIx_Info_load(&forward, PMIX_FWD_STDOUT, NULL, PMIX_BOOL);
-	check("spawn", PMIx_Spawn(&forward, 1, &app, 1, child));
+	check("spawn", PMIx_Spawn(NULL, 0, &app, 1, child));
 }
 
 static void run(char *text)
