@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <time.h>
 
+#include <rdma/fi_tagged.h>
+
 struct tcp_socket {
 	bool listens;
 	char host[NI_MAXHOST];
@@ -49,7 +51,7 @@ enum fi_ep_type endpoint_type(void)
 void rank_open_provider(struct rank *rank)
 {
 	struct fi_ep_attr ep = { .type = endpoint_type() };
-	struct fi_info hints = { .caps = FI_MSG | FI_DIRECTED_RECV,
+	struct fi_info hints = { .caps = FI_MSG | FI_TAGGED | FI_DIRECTED_RECV,
 				 .ep_attr = &ep };
 
 	REQUIRE(!wireup_open(rank->wireup, ep.type ? &hints : NULL));
@@ -135,6 +137,22 @@ void rank_complete(struct rank *rank, int count)
 		REQUIRE(fi_cq_sread(rank->cq, &entry, 1, NULL, TIMEOUT) == 1);
 }
 
+/* Connectionless tcp heeds a receive's address only if it is tagged. */
+static void trade(struct rank *rank, struct wireup_peer peer, const void *sent,
+		  void *heard, size_t size)
+{
+	if (wireup_endpoint(rank->wireup)) {
+		REQUIRE(!fi_trecv(peer.recv_ep, heard, size, NULL, peer.addr, 0,
+				  0, NULL));
+		POST(rank,
+		     fi_tsend(peer.ep, sent, size, NULL, peer.addr, 0, NULL));
+	} else {
+		REQUIRE(!fi_recv(peer.recv_ep, heard, size, NULL, peer.addr,
+				 NULL));
+		REQUIRE(!fi_send(peer.ep, sent, size, NULL, peer.addr, NULL));
+	}
+}
+
 void rank_greet(struct rank *rank, const int *peers, int count)
 {
 	struct {
@@ -150,10 +168,7 @@ void rank_greet(struct rank *rank, const int *peers, int count)
 		sent[i].from = rank->number;
 		sent[i].to = peers[i];
 		heard[i].from = -1;
-		REQUIRE(!fi_recv(peer.recv_ep, &heard[i], sizeof(*heard), NULL,
-				 peer.addr, NULL));
-		POST(rank, fi_send(peer.ep, &sent[i], sizeof(*sent), NULL,
-				   peer.addr, NULL));
+		trade(rank, peer, &sent[i], &heard[i], sizeof(*sent));
 	}
 	rank_complete(rank, 2 * count);
 	for (int i = 0; i < count; i++)
