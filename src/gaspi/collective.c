@@ -148,16 +148,26 @@ static void clear(struct collective *collective)
 	collective->serial++;
 }
 
+static gaspi_return_t try_to_enter(void *argument)
+{
+	struct collective *collective = argument;
+
+	return collective->entered ||
+			       atomic_exchange(&collective->entered, true)
+		       ? GASPI_TIMEOUT
+		       : GASPI_SUCCESS;
+}
+
 gaspi_return_t collective_enter(struct team *team, enum collective_kind kind,
-				uint64_t purpose, bool *resumes)
+				uint64_t purpose, struct deadline *deadline)
 {
 	struct collective *collective = &team->collectives[kind];
+	gaspi_return_t rc = await(try_to_enter, collective, deadline);
 
-	if (atomic_exchange(&collective->entered, true))
-		return GASPI_ERR_ACTIVE_COLL;
-	*resumes = collective->ours;
-	if (*resumes && collective->purpose != purpose) {
-		collective->entered = false;
+	if (rc)
+		return rc;
+	if (collective->ours && collective->purpose != purpose) {
+		collective_leave(team, kind);
 		return GASPI_ERR_ACTIVE_COLL;
 	}
 	collective->purpose = purpose;
@@ -166,8 +176,8 @@ gaspi_return_t collective_enter(struct team *team, enum collective_kind kind,
 
 void collective_leave(struct team *team, enum collective_kind kind)
 {
-	atomic_store_explicit(&team->collectives[kind].entered, false,
-			      memory_order_release);
+	team->collectives[kind].entered = false;
+	bell_ring(&engine.doorstep->bell);
 }
 
 gaspi_return_t collective_advance(struct team *team,
@@ -199,14 +209,13 @@ gaspi_return_t collective_run(struct team *team,
 			      const struct reduction *reduction,
 			      gaspi_timeout_t timeout, struct letter **result)
 {
-	bool resumes;
+	struct deadline deadline = { timeout, 0 };
 	gaspi_return_t rc = collective_enter(team, reduction->kind,
-					     reduction->size, &resumes);
+					     reduction->size, &deadline);
 
 	if (rc)
 		return rc;
-	rc = collective_advance(team, reduction,
-				&(struct deadline){ timeout, 0 }, result);
+	rc = collective_advance(team, reduction, &deadline, result);
 	collective_leave(team, reduction->kind);
 	return rc;
 }

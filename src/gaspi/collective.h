@@ -8,7 +8,7 @@
 #include "gaspi/letter.h"
 #include "gaspi/progress.h"
 
-/* One of each kind can be under way in a team. */
+/* One of each kind can be under way in a team. Threads take turns. */
 enum collective_kind {
 	COLLECTIVE_COMMIT,
 	COLLECTIVE_BARRIER,
@@ -60,7 +60,7 @@ gaspi_return_t collective_run(struct team *team,
 
 /* The same in three steps, for a caller who has work to do before it begins. */
 gaspi_return_t collective_enter(struct team *team, enum collective_kind kind,
-				uint64_t purpose, bool *resumes);
+				uint64_t purpose, struct deadline *deadline);
 gaspi_return_t collective_advance(struct team *team,
 				  const struct reduction *reduction,
 				  struct deadline *deadline,

@@ -15,6 +15,7 @@
 #define SENDS_PER_LINK 16
 #define RECEIVES_PER_LINK 8
 #define SHARED_RECEIVES 64
+#define PATIENCE_S 30
 
 /* How far the two ends have come in closing their connection. */
 struct parting {
@@ -28,7 +29,8 @@ struct link {
 	struct parting parting;
 	bool is_to_close, has_closed; /* for hang_up */
 	bool dialed;
-	int error; /* which the next poll acts on */
+	int64_t complains_at; /* if its first message is still put off then */
+	int error;	      /* which the next poll acts on */
 	uint32_t sent, received;
 	unsigned int sending; /* parcels, with those in the backlog */
 	struct parcel *backlog;
@@ -344,6 +346,19 @@ static bool suggests_death(int error)
 	       error == FI_ECONNABORTED || error == FI_EIO || error == EPIPE;
 }
 
+/* A connectionless provider does not tell a stopped peer from a firewall. */
+static void check_patience(struct link *link)
+{
+	if (!link->complains_at)
+		link->complains_at = now_ns() + PATIENCE_S * NS_PER_S;
+	if (now_ns() < link->complains_at)
+		return;
+	link->complains_at = NEVER;
+	engine_complain("cannot reach rank %u for %d s, and keeps trying; "
+			"check the fabric with \"wireup ping\"",
+			link->peer->rank, PATIENCE_S);
+}
+
 /* Returns true if ops may now go on. */
 static bool tend(struct link *link)
 {
@@ -356,6 +371,8 @@ static bool tend(struct link *link)
 						      ? NULL
 						      : strerror(link->error));
 	send_backlog(link);
+	if (link->backlog && !link->backlog->envelope.number)
+		check_patience(link);
 	return link->connection != connection || link->sending < sending;
 }
 

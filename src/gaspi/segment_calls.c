@@ -148,7 +148,7 @@ static gaspi_return_t learn_all(const struct team *team,
 
 /* `segment` is NULL if it could not be made: that fails all, and hangs none. */
 static gaspi_return_t share(struct team *team, const struct segment *segment,
-			    gaspi_timeout_t timeout)
+			    struct deadline *deadline)
 {
 	static const struct description missing;
 	struct reduction reduction = {
@@ -158,8 +158,8 @@ static gaspi_return_t share(struct team *team, const struct segment *segment,
 		.combine = join,
 	};
 	struct letter *all = NULL;
-	gaspi_return_t rc = collective_advance(
-		team, &reduction, &(struct deadline){ timeout, 0 }, &all);
+	gaspi_return_t rc =
+		collective_advance(team, &reduction, deadline, &all);
 
 	if (!rc)
 		rc = learn_all(team, all);
@@ -168,14 +168,15 @@ static gaspi_return_t share(struct team *team, const struct segment *segment,
 }
 
 static gaspi_return_t make_and_share(const struct plan *plan, struct team *team,
-				     bool resumes, gaspi_timeout_t timeout)
+				     struct deadline *deadline)
 {
+	bool resumes = team->collectives[COLLECTIVE_SEGMENT].ours;
 	gaspi_return_t made = resumes ? GASPI_SUCCESS : make(plan), rc;
 	struct segment *segment = made ? NULL : segment_find(plan->id);
 
 	if (made && made != GASPI_ERR_MEMALLOC && made != GASPI_ERR_DEVICE)
 		return made;
-	rc = share(team, segment, timeout);
+	rc = share(team, segment, deadline);
 	if (!rc || rc == GASPI_TIMEOUT)
 		return rc;
 	if (segment)
@@ -189,14 +190,14 @@ static gaspi_return_t make_in_group(const struct plan *plan,
 {
 	struct team *team;
 	gaspi_return_t rc = group_find_team(group, &team);
-	bool resumes;
+	struct deadline deadline = { timeout, 0 };
 
 	if (!rc)
 		rc = collective_enter(team, COLLECTIVE_SEGMENT, plan->id,
-				      &resumes);
+				      &deadline);
 	if (rc)
 		return rc;
-	rc = make_and_share(plan, team, resumes, timeout);
+	rc = make_and_share(plan, team, &deadline);
 	collective_leave(team, COLLECTIVE_SEGMENT);
 	return rc;
 }

@@ -56,3 +56,10 @@ assert_idle() {
 	assert_failure
 	assert_matches '^GASPI: rank [01] on n[12]: no libfabric provider named absent'
 }
+
+@test "a step too large for gaspi_rank_t is refused" {
+	gcc -shared -fPIC -x c - -o large.so <<<'int wireup_size(void *w) { return 65536; }'
+	run srun --mpi=wireup -n1 env LD_PRELOAD="$PWD/large.so" "$PROGRAMS/gaspi/rank"
+	assert_failure
+	assert_contains 'the step has 65536 ranks, but gaspi_rank_t counts to 65535'
+}

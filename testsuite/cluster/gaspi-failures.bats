@@ -3,7 +3,11 @@
 load harness/cluster
 load gaspi
 
-assert_survivors() {
+# survive NODES SCENARIO: srun may drop what is printed just after a task was killed.
+survive() {
+	run srun --mpi=wireup --overcommit --output=out.%t -N "$1" -n 4 "$PROGRAMS/gaspi/rank" "$2"
+	assert_contains 'the step goes on'
+	run cat out.?
 	assert_matches '^rank [023] passed$' 3
 	refute_contains ' gave '
 }
@@ -15,17 +19,14 @@ assert_survivors() {
 }
 
 @test "after gaspi_proc_kill, calls that need the rank fail, and the others go on" {
-	gaspi 1 4 killed
-	assert_survivors
+	survive 1 killed
 	for provider in tcp 'tcp;ofi_rxm' sockets; do
-		FI_SOCKETS_PE_WAITTIME=0 FI_PROVIDER=$provider gaspi 2 4 killed
-		assert_survivors
+		FI_SOCKETS_PE_WAITTIME=0 FI_PROVIDER=$provider survive 2 killed
 	done
 }
 
 @test "with WIREUP_ON_FAILURE=notify, so they do after any death" {
-	WIREUP_ON_FAILURE=notify gaspi 2 4 died
-	assert_survivors
+	WIREUP_ON_FAILURE=notify survive 2 died
 }
 
 # call USER NAME BYTES: sends so many to that abstract socket, and awaits the hang-up.

@@ -124,6 +124,13 @@ static void *reduce_in_twin(void *index)
 	return NULL;
 }
 
+static void *pass_barriers(void *unused)
+{
+	for (int i = 0; i < 20; i++)
+		barrier();
+	return NULL;
+}
+
 /* The ranks' ids for one group differ, and two groups have the same members. */
 static void groups(void)
 {
@@ -144,6 +151,7 @@ static void groups(void)
 	for (int i = 0; i < 2; i++)
 		twins[i] = group_without(-1);
 	in_threads(2, reduce_in_twin);
+	in_threads(2, pass_barriers);
 	for (int i = 0; i < 2; i++)
 		OK(gaspi_group_delete(twins[i]));
 	if (padding != ALL)

@@ -147,31 +147,54 @@ static void carry_on_without(gaspi_rank_t victim)
 	REQUIRE(count == ranks - 1);
 }
 
-/* Requests that are under way to a stopped rank time out, and then fail. */
-static void lose(gaspi_rank_t victim, bool by_call)
+static bool is_stopped(pid_t pid)
 {
+	char path[64], state = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	file = fopen(path, "r");
+	REQUIRE(file && fscanf(file, "%*s %*s %c", &state) == 1);
+	fclose(file);
+	return state == 'T';
+}
+
+/*
+ * Requests that are under way to a stopped rank 1 time out, and then fail. Rank
+ * 0 must share its node.
+ */
+static void lose(bool by_call)
+{
+	const gaspi_rank_t victim = 1;
+	gaspi_rank_t place;
 	pid_t *pid = make_segment(0, 16 * MIB, true);
 	gaspi_atomic_value_t old;
 	gaspi_group_t others = group_without(victim);
 
+	OK(gaspi_proc_local_rank(&place));
+	REQUIRE(me != victim || place == 1);
 	*pid = getpid();
+	barrier();
 	OK(gaspi_write(0, 0, right, 0, MIB, MIB, 0, BLOCK));
-	OK(gaspi_read(0, 2 * MIB, victim, 0, 0, MIB, 0, BLOCK));
+	OK(gaspi_read(0, MIB / 2, victim, 0, 0, MIB / 2, 0, BLOCK));
 	OK(gaspi_wait(0, BLOCK));
 	barrier();
 	if (me == victim)
 		raise(SIGSTOP);
-	while (gaspi_proc_ping(victim, 100) != GASPI_TIMEOUT)
-		;
+	pid += MIB / 2 / sizeof(*pid);
+	while (me == 0 && !is_stopped(*pid))
+		usleep(1000);
+	OK(gaspi_group_commit(others, BLOCK));
+	GIVES(GASPI_TIMEOUT, gaspi_proc_ping(victim, 20));
 	OK(gaspi_write_notify(0, 0, victim, 0, MIB, 15 * MIB, 0, 1, 0, BLOCK));
 	OK(gaspi_read(0, 8, victim, 0, 0, 8, 1, BLOCK));
 	GIVES(GASPI_TIMEOUT, gaspi_wait(1, 20));
 	GIVES(GASPI_TIMEOUT, gaspi_atomic_fetch_add(0, 8, victim, 1, &old, 20));
-	OK(gaspi_group_commit(others, BLOCK));
+	OK(gaspi_barrier(others, BLOCK));
 	if (by_call && me == (victim + 1) % ranks)
 		OK(gaspi_proc_kill(victim, BLOCK));
-	else if (!by_call && me == victim - 1)
-		REQUIRE(!kill(*(pid_t *)((char *)pid + 2 * MIB), SIGKILL));
+	else if (!by_call && me == 0)
+		REQUIRE(!kill(*pid, SIGKILL));
 	GIVES(GASPI_ERROR, gaspi_barrier(ALL, BLOCK));
 	GIVES(GASPI_ERROR, gaspi_wait(0, BLOCK));
 	OK(gaspi_queue_purge(1, BLOCK));
@@ -187,18 +210,12 @@ static void lose(gaspi_rank_t victim, bool by_call)
 
 static void killed(void)
 {
-	lose(1, true);
+	lose(true);
 }
 
-/* Ranks 0 and 1 must share a node. */
 static void died(void)
 {
-	gaspi_rank_t place;
-
-	OK(gaspi_proc_local_rank(&place));
-	REQUIRE(me != 1 || place == 1);
-	barrier();
-	lose(1, false);
+	lose(false);
 }
 
 const struct scenario life_scenarios[] = {
