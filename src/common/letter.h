@@ -69,7 +69,8 @@ enum letter_type {
 	LETTER_ERRAND,	    /* id, signal, whether it condemns, local tasks */
 	LETTER_ERRAND_DONE, /* id, how each of those ranks stood */
 
-	LETTER_STREAM = 96, /* server to server: see stream/stream.h */
+	LETTERS_OF_STREAMS = 96,
+	LETTER_STREAM = LETTERS_OF_STREAMS, /* see stream/stream.h */
 };
 
 struct letter {
