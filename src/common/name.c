@@ -96,3 +96,15 @@ bool search_matches(const struct search *search, const struct name *name)
 	       reaches(&search->label, &name->label) &&
 	       reaches(&name->label, &search->label);
 }
+
+size_t key_port_length(const char *key, const char *ending)
+{
+	const char *end = strrchr(key, ':'), *number = end;
+
+	if (!end || strcmp(end, ending) != 0)
+		return 0;
+	while (number > key && number[-1] >= '0' && number[-1] <= '9')
+		number--;
+	return number < end && number > key && number[-1] == ':' ? end - key
+								 : 0;
+}

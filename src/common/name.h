@@ -82,4 +82,11 @@ struct search search_decode(struct reader *reader);
 /* Each must be within the other's range. */
 bool search_matches(const struct search *search, const struct name *name);
 
+/*
+ * Open MPI's acceptor publishes "PORT:accept" and reads "PORT:connect", and its
+ * caller does the reverse; a port ends in a colon and a number. Returns the
+ * length of the port in a key with that ending, or 0.
+ */
+size_t key_port_length(const char *key, const char *ending);
+
 #endif

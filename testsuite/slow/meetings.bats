@@ -20,7 +20,8 @@ BATS_TEST_DIRNAME=$BATS_TEST_DIRNAME/../cluster load connect
 	assert_step known '0 lookup ok 1' '0 lookup not-found'
 	signal b CONT
 	touch over
-	assert_step b '0 publish ok'
+	finish b
+	assert_success
 }
 
 @test "twenty steps that start together each find the next one's name" {

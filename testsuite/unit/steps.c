@@ -175,26 +175,31 @@ SEEDED_TEST(a_lookup_that_is_called_off_loses_no_name, 200)
 }
 
 /* As Open MPI's MPI_Comm_connect and MPI_Comm_accept do it. */
-SEEDED_TEST(of_two_waiting_callers_the_one_that_is_read_is_answered, 200)
+SEEDED_TEST(of_two_callers_at_a_port_the_one_that_is_read_is_answered, 300)
 {
-	struct reply published[3], callers[2], acceptor;
+	const uint32_t ranks[] = { 0, 1 + random_below(2),
+				   3 + random_below(3) };
+	struct reply published[3], read[3];
+	int stages[3] = { 0 };
 
 	open_job();
-	for (uint32_t i = 0; i < 2; i++) {
-		uint32_t rank = (i + 1) * SAMPLE_NODES;
+	for (int left = 6; left; deliver_some()) {
+		uint32_t i = random_below(3);
 
-		publish(rank, "connect", LIFE_ONE_READ, &published[i]);
-		look_up(rank, "accept", SEARCH_WAITING, &callers[i]);
-		deliver_some();
+		if (stages[i] == 0)
+			publish(ranks[i], i ? "p:1:connect" : "p:1:accept",
+				LIFE_ONE_READ, &published[i]);
+		else if (stages[i] == 1 && published[i].came)
+			look_up(ranks[i], i ? "p:1:accept" : "p:1:connect",
+				SEARCH_WAITING, &read[i]);
+		else
+			continue;
+		stages[i]++;
+		left--;
 	}
-	deliver_all();
-	publish(0, "accept", LIFE_ONE_READ, &published[2]);
-	while (!published[2].came)
-		deliver_one();
-	look_up(0, "connect", SEARCH_WAITING, &acceptor);
-	await(&acceptor);
-	EXPECT(callers[0].came != callers[1].came);
-	EXPECT(callers[(acceptor.text[0] - '0') / SAMPLE_NODES - 1].came);
+	await(&read[0]);
+	EXPECT(read[1].came != read[2].came);
+	EXPECT(read[0].text[0] == (char)('0' + ranks[read[1].came ? 1 : 2]));
 	close_job();
 }
 
@@ -232,15 +237,17 @@ SEEDED_TEST(a_step_that_ends_at_any_time_leaves_no_request_open, 200)
 
 SEEDED_TEST(nobody_waits_at_the_port_of_a_step_that_has_gone, 20)
 {
+	struct name_client publisher;
 	struct reply reply, other;
 
 	open_job();
-	publish(2, "service", LIFE_STEP, &reply);
+	publisher = client(2, &reply);
+	names_publish(&publisher, name_of_text("service", "p:2"));
 	await(&reply);
 	look_up(0, "service", SEARCH_NOW, &reply);
-	ck_assert_str_eq(await(&reply)->text, "2");
-	look_up(0, "2:accept", SEARCH_WAITING, &reply);
-	look_up(0, "3:accept", SEARCH_WAITING, &other);
+	ck_assert_str_eq(await(&reply)->text, "p:2");
+	look_up(0, "p:2:accept", SEARCH_WAITING, &reply);
+	look_up(0, "p:3:accept", SEARCH_WAITING, &other);
 	deliver_some();
 	sample_step_end(&job.steps[1], REPORT_NOTICE);
 	deliver_all();

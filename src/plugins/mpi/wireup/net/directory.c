@@ -32,10 +32,9 @@ struct inquiry {
 	bool asks_nobody;
 	/* The hubs whose first reply has not come. */
 	struct awaited *awaited;
-	/* The best offer so far, or NULL. */
-	struct blob *offer;
-	struct name offered;
-	uint32_t offering_step;
+	/* The hub whose offer it has taken, if `has_taken`. */
+	bool has_taken;
+	uint32_t giver;
 	UT_hash_handle hh;
 };
 
@@ -140,7 +139,7 @@ static void release(struct directory *directory, struct inquiry *inquiry,
 	struct blob *unwant = blob_create();
 
 	blob_put_u32(unwant, inquiry->id);
-	blob_put_u32(unwant, inquiry->offer && inquiry->offering_step == step);
+	blob_put_u32(unwant, inquiry->has_taken && inquiry->giver == step);
 	blob_put_string(unwant, inquiry->search.label.key);
 	office_send(directory->office, (struct party){ step, NODE_HUB },
 		    LETTER_UNWANT, unwant);
@@ -177,7 +176,6 @@ static void drop_inquiry(struct directory *directory, struct inquiry *inquiry)
 	while (inquiry->awaited)
 		stop_awaiting(inquiry, inquiry->awaited->step);
 	blob_drop(inquiry->storage);
-	blob_drop(inquiry->offer);
 	free(inquiry);
 }
 
@@ -202,16 +200,14 @@ static void keep_port(struct directory *directory, const struct name *name)
 static bool is_forlorn(const struct directory *directory,
 		       const struct search *search)
 {
-	const char *colon = strrchr(search->label.key, ':');
+	size_t length = key_port_length(search->label.key, ":accept");
 
-	if (search->kind != SEARCH_WAITING || !colon ||
-	    strcmp(colon, ":accept") != 0)
+	if (search->kind != SEARCH_WAITING || !length)
 		return false;
 	for (uint32_t age = 1; age <= PORTS_KEPT; age++) {
 		const struct port *port =
 			&directory->ports[(directory->next_port - age) %
 					  PORTS_KEPT];
-		size_t length = colon - search->label.key;
 
 		if (port->text && strlen(port->text) == length &&
 		    !memcmp(port->text, search->label.key, length))
@@ -221,12 +217,14 @@ static bool is_forlorn(const struct directory *directory,
 	return false;
 }
 
-static void conclude(struct directory *directory, struct inquiry *inquiry)
+/* Takes NULL if no name was found. */
+static void conclude(struct directory *directory, struct inquiry *inquiry,
+		     const struct name *found)
 {
 	const struct label *label = &inquiry->search.label;
-	const struct name *found = inquiry->offer ? &inquiry->offered : NULL;
 	enum name_result result = found ? NAME_OK : NAME_NOT_FOUND;
 
+	inquiry->has_taken = found;
 	if (inquiry->search.kind == SEARCH_RIVAL) {
 		if (found)
 			registry_remove(directory->registry, label->rank,
@@ -235,6 +233,7 @@ static void conclude(struct directory *directory, struct inquiry *inquiry)
 		found = NULL;
 	} else if (found) {
 		keep_port(directory, found);
+		registry_note_read(directory->registry, label->rank, found);
 	} else if (is_forlorn(directory, &inquiry->search)) {
 		result = NAME_FORLORN;
 	}
@@ -249,12 +248,10 @@ static void review(struct directory *directory, struct inquiry *inquiry)
 	bool knows_all =
 		directory->surveyed || !leaves_step(&inquiry->search.label);
 
-	if (inquiry->awaited &&
-	    (!inquiry->offer || inquiry->offered.life == LIFE_ONE_READ))
+	if (inquiry->awaited)
 		return;
-	if (inquiry->offer || (knows_all && !waits) ||
-	    is_forlorn(directory, &inquiry->search))
-		conclude(directory, inquiry);
+	if ((knows_all && !waits) || is_forlorn(directory, &inquiry->search))
+		conclude(directory, inquiry, NULL);
 	else if (!knows_all && waits)
 		survey_soon(directory);
 	else if (!knows_all)
@@ -296,10 +293,6 @@ static void publish(struct directory *directory, const struct letter *letter,
 	answer(directory, letter->from.node, request, result, NULL);
 }
 
-/*
- * Both sides of MPI_Comm_connect publish a name and read the other's. With
- * several callers at one port, the reader of ours must be the one that we read.
- */
 static void take_offer(struct directory *directory, const struct letter *letter)
 {
 	struct reader body = letter->body;
@@ -311,18 +304,12 @@ static void take_offer(struct directory *directory, const struct letter *letter)
 	if (!inquiry)
 		return;
 	stop_awaiting(inquiry, letter->from.step);
+	inquiry->giver = letter->from.step;
 	name = name_decode(&body);
-	if (!body.failed &&
-	    (!inquiry->offer ||
-	     registry_has_just_served(directory->registry,
-				      inquiry->search.label.rank,
-				      &name.label))) {
-		blob_drop(inquiry->offer);
-		inquiry->offer = blob_hold(letter->storage);
-		inquiry->offered = name;
-		inquiry->offering_step = letter->from.step;
-	}
-	review(directory, inquiry);
+	if (body.failed)
+		review(directory, inquiry);
+	else
+		conclude(directory, inquiry, &name);
 }
 
 static void call_off(struct directory *directory, uint32_t node,
@@ -332,7 +319,7 @@ static void call_off(struct directory *directory, uint32_t node,
 
 	HASH_ITER(hh, directory->inquiries, inquiry, next)
 		if (inquiry->node == node && inquiry->request == request)
-			conclude(directory, inquiry);
+			conclude(directory, inquiry, NULL);
 }
 
 static void take_request(struct directory *directory,
@@ -392,7 +379,7 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 			review(directory, inquiry);
 		} else if (party.step == directory->step &&
 			   party.node == inquiry->node) {
-			conclude(directory, inquiry);
+			conclude(directory, inquiry, NULL);
 		}
 	}
 }

@@ -2,15 +2,11 @@
 
 #include <stdlib.h>
 
-#include "common/insight.h"
 #include "common/link.h"
 #include "net/census.h"
-#include "net/crier.h"
-#include "net/directory.h"
-#include "net/gatherings.h"
+#include "net/hub_state.h"
 #include "net/judge.h"
 #include "net/listener.h"
-#include "net/logbook.h"
 #include "net/siblings.h"
 #include "net/viewers.h"
 
@@ -21,57 +17,7 @@ enum {
 	/* As long as srun itself would wait for its reader. */
 	OUTPUT_PATIENCE_MS = 60 * 1000,
 	CANCEL_AFTER_MS = 2000,
-	FINISH_WAIT_MS = 1000,
-	SIBLING_SILENCE_MS = 60 * 1000,
 	SPANS_SIZE_MAX = 256 * 1024 * 1024,
-};
-
-struct member {
-	struct hub *hub;
-	struct link *link;
-	/* Where it listens; NULL until it has said. */
-	struct blob *announcement;
-	bool settled;
-	/* Whether anybody has needed its server. */
-	bool wanted;
-	/* Letters that came before it linked, in a link that is never up. */
-	struct link *held;
-	/* The one that killed all its tasks, or 0. */
-	uint32_t signal;
-	/* Nodes that have looked it up, as encoded numbers; NULL if none. */
-	struct blob *askers;
-	enum presence presence;
-	/* Set once it has gone. */
-	struct report *farewell;
-};
-
-struct hub {
-	struct hub_setup setup;
-	struct listener *listener;
-	struct member *members;
-	/* Linked nodes that may still report. */
-	uint32_t unsettled;
-	bool finishing;
-	struct judge *judge;
-	/* Of the first task that failed; its exit code is 0 until then. */
-	struct report bad_exit;
-	struct census *census;
-	struct office *office;
-	struct siblings *siblings;
-	struct connections *connections;
-	struct crier *crier;
-	struct viewers *viewers;
-	/* The protocol and program whose stall was last told of. */
-	uint64_t last_stall;
-	struct blob *spans;
-	/*
-	 * What nodes are told, once there is a verdict: to hold, and then to
-	 * end.
-	 */
-	enum frame_type ending;
-	uint64_t decided_at;
-	int quiet_polls;
-	struct timer output_poll, cancel, finish, last_wait;
 };
 
 static uint32_t node_of(const struct member *member)
@@ -120,7 +66,7 @@ static void answer_askers(const struct member *member)
 		answer(member, member->hub->members[take_u32(&askers)].link);
 }
 
-static void want(struct member *member)
+void member_want(struct member *member)
 {
 	if (!member->wanted)
 		order(member, FRAME_WAKE);
@@ -131,7 +77,7 @@ static void look_up(struct member *member, const struct member *asker)
 {
 	if (!member->askers)
 		member->askers = blob_create();
-	want(member);
+	member_want(member);
 	blob_put_u32(member->askers, node_of(asker));
 	answer(member, asker->link);
 }
@@ -157,7 +103,7 @@ struct link *hub_link(const struct hub *hub, uint32_t node)
 	return link && link_is_up(link) ? link : NULL;
 }
 
-static struct link *link_of(void *owner, uint32_t node)
+struct link *hub_link_of(void *owner, uint32_t node)
 {
 	return hub_link(owner, node);
 }
@@ -367,7 +313,7 @@ static void on_linked(void *owner, uint32_t node, int fd)
 		link_member(&hub->members[node], fd);
 }
 
-static void tell_user(void *owner, const char *text)
+void hub_tell_user(void *owner, const char *text)
 {
 	const struct hub *hub = owner;
 
@@ -383,7 +329,7 @@ static void encode_presence(void *owner, uint32_t node, struct blob *blob)
 	blob_put_string(blob, member->farewell ? member->farewell->text : "");
 }
 
-static void encode_layout(void *owner, struct blob *blob)
+void hub_encode_layout(void *owner, struct blob *blob)
 {
 	const struct hub *hub = owner;
 
@@ -397,123 +343,17 @@ static void on_stall_census(void *owner, const struct blob *census)
 	hub->setup.stalled(hub->setup.owner, census);
 }
 
-static struct report word_farewell(const struct hub *hub)
-{
-	if (hub_verdict(hub))
-		return report_make(REPORT_FATAL, hub_verdict(hub)->exit_code,
-				   "%s", hub_verdict(hub)->text);
-	if (hub->bad_exit.exit_code && !hub_has_survived(hub))
-		return hub->bad_exit;
-	return report_make(REPORT_NOTICE, 1, "step %u.%u has ended",
-			   hub->setup.job_id, hub->setup.step_id);
-}
-
-static void on_all_done(void *owner)
-{
-	struct hub *hub = owner;
-
-	loop_cancel(hub->setup.loop, &hub->last_wait);
-	hub->setup.finished(hub->setup.owner);
-}
-
 static void on_finish(void *owner)
 {
 	struct hub *hub = owner;
-	struct report farewell;
 
 	judge_finish(hub->judge);
-	office_finish(hub->office);
-	farewell = word_farewell(hub);
-	if (siblings_leave(hub->siblings, &farewell))
-		loop_after(hub->setup.loop, &hub->last_wait, FINISH_WAIT_MS);
-	else
-		on_all_done(hub);
-}
-
-static void send_to_node(void *owner, const struct letter *letter)
-{
-	struct hub *hub = owner;
-	struct member *member = &hub->members[letter->to.node];
-
-	want(member);
-	if (!member->link && !member->held)
-		member->held = link_create(
-			&(struct link_setup){ .loop = hub->setup.loop });
-	letter_send(letter, member->link ? member->link : member->held);
-}
-
-static void send_to_step(void *owner, const struct letter *letter)
-{
-	siblings_send(((struct hub *)owner)->siblings, letter);
-}
-
-static void survey(void *owner)
-{
-	siblings_survey(((struct hub *)owner)->siblings);
-}
-
-static void hear(void *owner, uint32_t node, const struct report *report)
-{
-	hub_hear(owner, node, report);
-}
-
-static int invite(void *owner, const struct blob *order)
-{
-	const struct hub_setup *setup = &((struct hub *)owner)->setup;
-
-	return setup->invite ? setup->invite(setup->owner, order) : -1;
+	hub_finish_services(hub);
 }
 
 static void on_viewer_linked(void *owner, int fd)
 {
 	viewers_adopt(((struct hub *)owner)->viewers, fd);
-}
-
-static void on_draining(void *owner)
-{
-	struct hub *hub = owner;
-
-	if (hub->unsettled && timer_is_running(&hub->finish))
-		loop_after(hub->setup.loop, &hub->finish, FINISH_WAIT_MS);
-}
-
-static void open_office(struct hub *hub)
-{
-	const struct hub_setup *setup = &hub->setup;
-
-	hub->office = office_create(&(struct office_setup){
-		.loop = setup->loop,
-		.step = setup->step_id,
-		.node_count = setup->node_count,
-		.owner = hub,
-		.to_node = send_to_node,
-		.to_step = send_to_step,
-		.survey = survey,
-		.encode_layout = encode_layout,
-		.report = hear,
-	});
-	hub->siblings = siblings_create(&(struct siblings_setup){
-		.loop = setup->loop,
-		.job = setup->job_id,
-		.step = setup->step_id,
-		.office = hub->office,
-		.silence_limit_ms = SIBLING_SILENCE_MS,
-		.owner = hub,
-		.invite = invite,
-		.tell_user = tell_user,
-		.left = on_all_done,
-	});
-	directory_open(hub->office);
-	hub->connections = connections_open(hub->office);
-	gatherings_open(hub->office, hub->connections);
-	hub->crier = crier_open(hub->office, hub->connections);
-	logbook_open(hub->office);
-	hub->viewers = viewers_open(&(struct viewers_setup){
-		.office = hub->office,
-		.owner = hub,
-		.link_of = link_of,
-		.draining = on_draining,
-	});
 }
 
 struct hub *hub_create(const struct hub_setup *setup, int fd)
@@ -537,12 +377,11 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 	hub->output_poll =
 		(struct timer){ .expired = poll_output, .owner = hub };
 	hub->finish = (struct timer){ .expired = on_finish, .owner = hub };
-	hub->last_wait = (struct timer){ .expired = on_all_done, .owner = hub };
 	hub->judge = judge_create(&(struct judge_setup){
 		.loop = setup->loop,
 		.cancel_patience_ms = setup->cancel_patience_ms,
 		.owner = hub,
-		.tell_user = tell_user,
+		.tell_user = hub_tell_user,
 		.all_died_by = all_died_by,
 		.end_step = end_step,
 	});
@@ -550,14 +389,14 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 		.loop = setup->loop,
 		.node_count = setup->node_count,
 		.owner = hub,
-		.link_of = link_of,
+		.link_of = hub_link_of,
 		.encode_presence = encode_presence,
-		.encode_layout = encode_layout,
+		.encode_layout = hub_encode_layout,
 		.stalled = on_stall_census,
 		.viewer_linked = on_viewer_linked,
 	});
 	hub->spans = blob_create();
-	open_office(hub);
+	hub_open_services(hub);
 	listening.host = siblings_identity(hub->siblings);
 	hub->listener = listener_create(&listening, fd);
 	return hub;
@@ -566,8 +405,7 @@ struct hub *hub_create(const struct hub_setup *setup, int fd)
 void hub_destroy(struct hub *hub)
 {
 	listener_destroy(hub->listener);
-	office_destroy(hub->office);
-	siblings_destroy(hub->siblings);
+	hub_close_services(hub);
 	census_destroy(hub->census);
 	judge_destroy(hub->judge);
 	blob_drop(hub->spans);
@@ -580,41 +418,14 @@ void hub_destroy(struct hub *hub)
 	}
 	loop_cancel(hub->setup.loop, &hub->cancel);
 	loop_cancel(hub->setup.loop, &hub->finish);
-	loop_cancel(hub->setup.loop, &hub->last_wait);
 	loop_cancel(hub->setup.loop, &hub->output_poll);
 	free(hub->members);
 	free(hub);
 }
 
-void hub_add_service(struct hub *hub, const struct hub_service *service)
-{
-	office_add_service(hub->office, service);
-}
-
-void hub_send(struct hub *hub, struct party to, enum letter_type type,
-	      struct blob *body)
-{
-	office_send(hub->office, to, type, body);
-}
-
 void hub_hear(struct hub *hub, uint32_t node, const struct report *report)
 {
 	judge_hear(hub->judge, node, report);
-}
-
-void hub_adopt_link(struct hub *hub, int fd)
-{
-	siblings_adopt(hub->siblings, fd);
-}
-
-bool hub_is_connected(const struct hub *hub, uint32_t step)
-{
-	return connections_lead_to(hub->connections, step);
-}
-
-bool hub_has_parted(const struct hub *hub, uint32_t step)
-{
-	return connections_have_parted(hub->connections, step);
 }
 
 const struct judge *hub_judge(const struct hub *hub)
@@ -633,11 +444,6 @@ void hub_finish(struct hub *hub)
 const struct report *hub_verdict(const struct hub *hub)
 {
 	return judge_verdict(hub->judge);
-}
-
-bool hub_has_survived(const struct hub *hub)
-{
-	return !hub->unsettled && crier_has_survived(hub->crier);
 }
 
 void hub_encode_spans(const struct hub *hub, struct blob *blob)

@@ -52,12 +52,9 @@ void hub_hear(struct hub *hub, uint32_t node, const struct report *report);
 /* Takes over a non-blocking socket that leads to another step's hub. */
 void hub_adopt_link(struct hub *hub, int fd);
 /*
- * Whether ranks of both steps have completed a PMIx_Connect, and not parted by
- * PMIx_Disconnect or, as Open MPI does, by a fence that collects nothing. The
- * failure of a connected step ends this one by itself.
+ * Whether ranks of both steps have completed a PMIx_Connect, and then parted:
+ * by PMIx_Disconnect or, as Open MPI does, by a fence that collects nothing.
  */
-bool hub_is_connected(const struct hub *hub, uint32_t step);
-/* Whether they were connected, and have parted. */
 bool hub_has_parted(const struct hub *hub, uint32_t step);
 const struct judge *hub_judge(const struct hub *hub);
 

@@ -7,6 +7,7 @@ office_sources = \
 	%D%/registry.c %D%/registry.h
 
 net_sources += $(office_sources) \
+	%D%/hub_services.c %D%/hub_state.h \
 	%D%/siblings.c %D%/siblings.h \
 	%D%/survey.c %D%/survey.h
 net_sources += \

@@ -12,6 +12,12 @@ struct entry {
 	bool orphaned;
 	/* Of a name that can be read once. */
 	struct want *offered_to;
+	enum {
+		FOR_ANYBODY,
+		FOR_NOBODY_YET,
+		FOR_CALLER
+	} audience;
+	uint32_t caller_step, caller_rank;
 };
 
 struct want {
@@ -36,9 +42,6 @@ struct registry {
 	struct shelf *shelves;
 	size_t count, size, unread;
 	bool step_has_failed;
-	struct {
-		uint32_t rank, reader_step, reader_rank;
-	} last_served;
 };
 
 static struct shelf *shelf_of(struct registry *registry, const char *key)
@@ -88,20 +91,25 @@ static void reply(const struct registry *registry, const struct want *want,
 		    LETTER_OFFER, offer);
 }
 
+static bool is_for(const struct entry *entry, const struct label *seeker)
+{
+	return entry->audience == FOR_ANYBODY ||
+	       (entry->audience == FOR_CALLER &&
+		entry->caller_step == seeker->step &&
+		entry->caller_rank == seeker->rank);
+}
+
 static void offer_if_matching(struct registry *registry, struct entry *entry,
 			      struct want *want)
 {
 	if (want->served || entry->offered_to ||
+	    !is_for(entry, &want->search.label) ||
 	    !search_matches(&want->search, &entry->name))
 		return;
 	want->served = true;
 	reply(registry, want, entry);
-	if (entry->name.life != LIFE_ONE_READ)
-		return;
-	entry->offered_to = want;
-	registry->last_served.rank = entry->name.label.rank;
-	registry->last_served.reader_step = want->search.label.step;
-	registry->last_served.reader_rank = want->search.label.rank;
+	if (entry->name.life == LIFE_ONE_READ)
+		entry->offered_to = want;
 }
 
 static void offer_around(struct registry *registry, const struct shelf *shelf,
@@ -151,6 +159,9 @@ enum name_result registry_add(struct registry *registry,
 	entry->name = name_decode(&encoded);
 	entry->orphaned =
 		name->label.step != office_setup(registry->office)->step;
+	if (name->life == LIFE_ONE_READ &&
+	    key_port_length(name->label.key, ":accept"))
+		entry->audience = FOR_NOBODY_YET;
 	DL_APPEND(shelf->entries, entry);
 	registry->count++;
 	registry->size += entry->encoded->size;
@@ -216,12 +227,30 @@ bool registry_has_unread(const struct registry *registry)
 	return registry->unread;
 }
 
-bool registry_has_just_served(const struct registry *registry, uint32_t rank,
-			      const struct label *reader)
+void registry_note_read(struct registry *registry, uint32_t rank,
+			const struct name *name)
 {
-	return registry->last_served.rank == rank &&
-	       registry->last_served.reader_step == reader->step &&
-	       registry->last_served.reader_rank == reader->rank;
+	int length = (int)key_port_length(name->label.key, ":connect");
+	struct shelf *shelf;
+	struct entry *entry;
+	char *key;
+
+	if (!length)
+		return;
+	key = must_format("%.*s:accept", length, name->label.key);
+	shelf = shelf_of(registry, key);
+	DL_FOREACH(shelf->entries, entry) {
+		if (entry->audience == FOR_NOBODY_YET &&
+		    is_of_rank(registry, entry, rank)) {
+			entry->audience = FOR_CALLER;
+			entry->caller_step = name->label.step;
+			entry->caller_rank = name->label.rank;
+			offer_around(registry, shelf, entry);
+			break;
+		}
+	}
+	drop_if_empty(registry, shelf);
+	free(key);
 }
 
 static void take_want(struct registry *registry, const struct letter *letter)
@@ -363,7 +392,6 @@ struct registry *registry_open(struct office *office)
 	struct registry *registry = must_calloc(1, sizeof(*registry));
 
 	registry->office = office;
-	registry->last_served.rank = UINT32_MAX;
 	office_add_service(office, &(struct hub_service){ .owner = registry,
 							  .letter = on_letter,
 							  .gone = on_gone,

@@ -25,8 +25,11 @@ void registry_orphan(struct registry *registry, uint32_t rank);
 
 /* Whether a name still waits for its one reader. */
 bool registry_has_unread(const struct registry *registry);
-/* Whether the last of those to be offered was that rank's, and to `reader`. */
-bool registry_has_just_served(const struct registry *registry, uint32_t rank,
-			      const struct label *reader);
+/*
+ * A rank has read that name. If it is a caller's at an Open MPI port, only that
+ * caller gets the rank's answer: with several, each would take another's.
+ */
+void registry_note_read(struct registry *registry, uint32_t rank,
+			const struct name *name);
 
 #endif
