@@ -166,7 +166,7 @@ static void write_letters(uint32_t from, uint32_t to, uint32_t count)
 		blob_put(body, rest->data, rest->size);
 		blob_drop(rest);
 		hub_send(hubs[from].hub, (struct party){ to, NODE_HUB },
-			 LETTERS_OF_STREAMS + 31, body);
+			 LETTER_FETCHED, body);
 	}
 }
 
