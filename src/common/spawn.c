@@ -69,6 +69,8 @@ const char *spawn_check(const struct spawn *spawn)
 {
 	uint64_t ranks = 0;
 
+	if (spawn->flaw)
+		return spawn->flaw;
 	for (uint32_t i = 0; i < spawn->app_count; i++) {
 		const struct spawn_app *app = &spawn->apps[i];
 
@@ -147,6 +149,7 @@ void spawn_encode(const struct spawn *spawn, struct blob *blob)
 	blob_put_u32(blob, spawn->parent_step);
 	blob_put_u32(blob, spawn->parent_rank);
 	blob_put_u32(blob, spawn->bound_cpus);
+	blob_put_u32(blob, spawn->is_contained);
 	put_optional(blob, spawn->home);
 	put_optional(blob, spawn->gpus);
 	texts_encode(&spawn->wrapper, blob);
@@ -171,6 +174,7 @@ bool spawn_decode(struct reader bytes, struct spawn *spawn)
 	spawn->parent_step = take_u32(&bytes);
 	spawn->parent_rank = take_u32(&bytes);
 	spawn->bound_cpus = take_u32(&bytes);
+	spawn->is_contained = take_u32(&bytes);
 	spawn_set(&spawn->home, take_string(&bytes));
 	spawn_set(&spawn->gpus, take_string(&bytes));
 	spawn->wrapper = texts_decode(&bytes);

@@ -13,6 +13,8 @@ enum {
 	SPAWN_RANKS_MAX = 16 * 1024 * 1024,
 };
 
+#define SPAWN_TOO_LARGE "its arguments and variables pass the limit of 1 MiB"
+
 /* The first letter of a change to the environment. */
 enum env_edit {
 	ENV_SET = 's',
@@ -56,8 +58,8 @@ struct spawn {
 	struct texts preputs;
 	/* The caller's working folder. */
 	char *home;
-	/* Its front has stopped reading it, at SPAWN_SIZE_MAX. */
-	bool is_too_large;
+	/* Why its front could not read it all, or NULL. Not its own. */
+	const char *flaw;
 
 	/* The caller's server fills in the rest. */
 	uint32_t parent_step, parent_rank;
@@ -67,6 +69,9 @@ struct spawn {
 	char *gpus;
 	/* The words that start a program in the caller's container. */
 	struct texts wrapper;
+
+	/* From the hub: Slurm or Pyxis puts the tasks in a container. */
+	bool is_contained;
 };
 
 /* Lasts until the next is added. */

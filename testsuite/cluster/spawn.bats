@@ -111,11 +111,14 @@ WHERE=(run=sh run=-c 'run=echo $PMI_RANK on $SLURMD_NODENAME')
 	assert_matches '^on$' 1
 }
 
-@test "a parent that survives failures survives its child's" {
-	WIREUP_ON_FAILURE=notify breed -n1 -- n=1 run="$SIRE" run=abort=7 spawn \
-		n=1 run=echo run=another spawn
-	assert_success
-	assert_matches '^another$' 1
+@test "a parent that survives failures survives its child's death, and not its abort" {
+	export WIREUP_ON_FAILURE=notify
+	start family salloc --quiet -N3 srun -N1 -n1 "$SIRE" n=1 run="$ACTOR" run={pmix,init,kill=9} spawn \
+		await=told n=1 run="$SIRE" run=abort=7 spawn await=never
+	eventually 10 grep -q 'all ranks were killed by signal 9' family.out
+	touch told
+	finish family
+	assert_status 7
 }
 
 @test "no child is left when its parent's step is cancelled, or its srun is killed or interrupted" {

@@ -54,6 +54,7 @@ SEEDED_TEST(pmi2_pairs_split_and_lose_their_escapes, 50)
 {
 	expect_requests("    22cmd=a;k=;;x;;;;y;;;e=;6     cmd=b;",
 			"2[cmd|a][k|;x;;y;][e|]\n2[cmd|b]\n");
+	expect_requests("    16cmd=a;k=x;y;e=z;", "2[cmd|a][k|x;y][e|z]\n");
 }
 
 SEEDED_TEST(the_wires_may_take_turns, 50)

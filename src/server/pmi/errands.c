@@ -200,6 +200,20 @@ static bool is_item(const char *key, const char *one, const char *other)
 		(length == strlen(other) && !memcmp(key, other, length)));
 }
 
+/* Or another word that says nothing new of a program. */
+static bool is_count(const char *key)
+{
+	static const char *const keys[] = {
+		"argc",	      "argcnt",	     "info_num", "infokeycount", "mcmd",
+		"preput_num", "spawnssofar", "thrid",	 "totspawns"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!strcmp(key, keys[i]))
+			return true;
+	return false;
+}
+
 static void take_info(struct spawn_app *app, const char *key, const char *value)
 {
 	if (!strcmp(key, "host") || !strcmp(key, "hosts"))
@@ -219,11 +233,17 @@ static void read_spawn(struct spawn *spawn, const struct pmi_request *request)
 {
 	struct spawn_app *app = NULL;
 	const char *info_key = "";
+	bool is_garbled = false;
+	uint32_t count, stated = 0, found = 0;
 
 	for (size_t i = 0; i < request->field_count; i++) {
 		const char *key = request->fields[i].key;
 		const char *value = request->fields[i].value;
 
+		if ((!strcmp(key, "argcnt") || !strcmp(key, "argc")) &&
+		    parse_u32(value, &count))
+			stated += count;
+		found += is_item(key, "arg", "argv");
 		if (!strcmp(key, "mcmd") || !strcmp(key, "subcmd"))
 			app = spawn_add_app(spawn);
 		if (is_item(key, "preput_key_", "ppkey") ||
@@ -240,7 +260,13 @@ static void read_spawn(struct spawn *spawn, const struct pmi_request *request)
 			info_key = value;
 		else if (is_item(key, "info_val_", "infoval"))
 			take_info(app, info_key, value);
+		else if (!is_count(key))
+			is_garbled = true;
 	}
+	/* Clients do not escape what looks like their wire's own words. */
+	if (is_garbled || stated != found)
+		spawn->flaw =
+			"its MPI library has garbled an argument, as with a semicolon or a line break";
 }
 
 static void answer_spawn(void *waiter, enum spawn_result result,
@@ -278,9 +304,10 @@ void pmi_run_spawn(struct pmi_session *session,
 				       strlen(request->fields[i].value);
 	if (session->spawn_size <= SPAWN_SIZE_MAX)
 		read_spawn(&session->spawn, request);
+	else
+		session->spawn.flaw = SPAWN_TOO_LARGE;
 	if (so_far < total)
 		return;
-	session->spawn.is_too_large = session->spawn_size > SPAWN_SIZE_MAX;
 	caller.waiter = start_errand(session, request, reply, NULL);
 	if (caller.waiter)
 		spawner_ask(session->server, &caller, &session->spawn);

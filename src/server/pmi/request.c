@@ -121,6 +121,14 @@ static enum pmi_parse_result parse_block(struct pmi_input *input, char *start,
 	return PMI_PARSED;
 }
 
+/* MPICH does not double the ";" in a value, but no key has one. */
+static bool starts_pair(const char *next, const char *end)
+{
+	while (next < end && *next != ';' && *next != '=')
+		next++;
+	return next == end || *next == '=';
+}
+
 static bool split_pairs(char *next, const char *end, struct blob *fields)
 {
 	while (next < end) {
@@ -134,8 +142,13 @@ static bool split_pairs(char *next, const char *end, struct blob *fields)
 		for (next = out = value;; *out++ = *next++) {
 			if (next == end)
 				return false;
-			if (*next == ';' && (++next == end || *next != ';'))
+			if (*next != ';')
+				continue;
+			if (++next < end && *next == ';')
+				continue;
+			if (starts_pair(next, end))
 				break;
+			next--;
 		}
 		*out = '\0';
 		add_field(fields, key, value);

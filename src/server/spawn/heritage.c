@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "server/descendants.h"
@@ -45,59 +46,77 @@ static uint32_t count_bound_cpus(const struct rankset *cpus)
 	return count < (uint32_t)CPU_COUNT_S(sizeof(own), own) ? count : 0;
 }
 
-static bool ends_with(const struct texts *whole, const struct texts *words,
-		      uint32_t count)
+/* The command's count if it lacks the word. */
+static uint32_t find_word(const struct texts *command, uint32_t from,
+			  const char *word)
 {
-	for (uint32_t i = 1; i <= count; i++)
-		if (strcmp(whole->each[whole->count - i],
-			   words->each[words->count - i]))
-			return false;
-	return true;
+	while (from < command->count && strcmp(command->each[from], word))
+		from++;
+	return from;
 }
 
-/* How many of the command's last words the process is; `most` at most. */
-static uint32_t count_inner_words(const struct texts *command, uint32_t most,
-				  uint32_t pid)
+/*
+ * The word of the command that names the process. Only the name is sure, since
+ * a program may change its arguments, but an option's value may look like it.
+ */
+static uint32_t find_process(const struct texts *command, uint32_t pid)
 {
 	struct texts words = read_list(pid, "cmdline");
-	uint32_t count = words.count;
+	uint32_t at = command->count;
 
 	/* The kernel puts a script's interpreter first. */
-	if (count > 1 && (count > most || !ends_with(command, &words, count)))
-		count--;
-	if (count > most || !ends_with(command, &words, count))
-		count = 0;
+	for (uint32_t i = 0; i < MIN(words.count, 2) && at == command->count;
+	     i++) {
+		uint32_t fitting = command->count + i - words.count;
+
+		if (*words.each[i] == '-')
+			break;
+		at = find_word(command, 0, words.each[i]);
+		if (fitting < command->count &&
+		    !strcmp(command->each[fitting], words.each[i]))
+			at = fitting;
+	}
 	texts_clear(&words);
-	return count;
+	return at;
 }
 
 /*
  * Each runtime has its own grammar, but all end with the program. So the words
- * before the outermost process that the command names are the container's.
+ * before the outermost process that follows the runtime are the container's.
  */
 static void cut_wrapper(const struct job *job, const struct descendants *all,
 			struct texts *wrapper)
 {
 	const struct texts *command = &job->container_command;
-	uint32_t most = command->count - job->runtime_word - 1;
-	uint32_t inner = 0, outer;
+	uint32_t end = command->count;
 
 	for (uint32_t i = 0; i < all->count; i++) {
-		uint32_t count = count_inner_words(command, most, all->pids[i]);
+		uint32_t at = find_process(command, all->pids[i]);
 
-		if (count > inner)
-			inner = count;
+		if (at > job->runtime_word && at < end)
+			end = at;
 	}
-	if (!inner)
+	if (end == command->count)
 		return;
-	outer = command->count - inner;
 	/* "sh -c PROGRAM" has become the program. */
-	if (outer > job->runtime_word + 2 &&
-	    !strcmp(command->each[outer - 1], "-c") &&
-	    strstr(basename(command->each[outer - 2]), "sh"))
-		outer -= 2;
-	for (uint32_t i = 0; i < outer; i++)
+	if (end > job->runtime_word + 2 &&
+	    !strcmp(command->each[end - 1], "-c") &&
+	    strstr(basename(command->each[end - 2]), "sh"))
+		end -= 2;
+	for (uint32_t i = 0; i < end; i++)
 		texts_add(wrapper, command->each[i]);
+}
+
+/* The server has joined those that Slurm gave the tasks. */
+static bool has_other_mounts(uint32_t pid)
+{
+	char *path = must_format("/proc/%u/ns/mnt", pid);
+	struct stat own, other;
+	bool differ = !stat("/proc/self/ns/mnt", &own) && !stat(path, &other) &&
+		      own.st_ino != other.st_ino;
+
+	free(path);
+	return differ;
 }
 
 /* Started by a script, Apptainer still tells its programs where they are. */
@@ -106,9 +125,8 @@ static void rebuild_apptainer(uint32_t pid, struct texts *wrapper)
 	struct texts env = read_list(pid, "environ");
 	const char *image = value_in(&env, "APPTAINER_CONTAINER=");
 	const char *binds = value_in(&env, "APPTAINER_BIND=");
-	const char *libraries = value_in(&env, "LD_LIBRARY_PATH=");
 
-	if (image && libraries && strstr(libraries, "/.singularity.d/libs")) {
+	if (image && has_other_mounts(pid)) {
 		texts_add(wrapper, "apptainer");
 		texts_add(wrapper, "exec");
 		if (binds && *binds)

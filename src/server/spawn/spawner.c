@@ -189,7 +189,6 @@ void spawner_ask(struct server *server, const struct spawn_caller *caller,
 		 struct spawn *spawn)
 {
 	const char *problem = spawn_check(spawn);
-	bool is_too_large = spawn->is_too_large;
 	struct blob *body = blob_create();
 	struct spawner *spawner;
 	struct request *request;
@@ -206,8 +205,8 @@ void spawner_ask(struct server *server, const struct spawn_caller *caller,
 	blob_put_u32(body, ++spawner->last_id);
 	spawn_encode(spawn, body);
 	spawn_clear(spawn);
-	if (is_too_large || body->size > SPAWN_SIZE_MAX)
-		problem = "its arguments and variables pass the limit of 1 MiB";
+	if (body->size > SPAWN_SIZE_MAX)
+		problem = SPAWN_TOO_LARGE;
 	else if (spawner->unanswered == UNANSWERED_MAX)
 		problem = "1,024 spawns from this node are still under way";
 	if (problem) {

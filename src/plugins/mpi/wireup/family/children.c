@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 #include "family/child.h"
+#include "glue/container.h"
 #include "glue/survey.h"
 #include "net/judge.h"
 
@@ -132,8 +133,8 @@ static void fail_running(struct brood *brood, const struct report *why)
 	bool tied;
 
 	child_step(brood->child, &step);
-	tied = !brood->is_let_go && !setup->surviving &&
-	       !hub_has_parted(setup->hub, step);
+	tied = !brood->is_let_go && !hub_has_parted(setup->hub, step) &&
+	       (!setup->surviving || why->cause == CAUSE_ABORT);
 	news = *why;
 	/* A grandchild's failure has been placed already. */
 	if (strncmp(why->text, IN_SPAWNED_STEP, strlen(IN_SPAWNED_STEP)))
@@ -144,8 +145,7 @@ static void fail_running(struct brood *brood, const struct report *why)
 	news.culprit = NODE_HUB;
 	news.cause = CAUSE_ABORT;
 	brood->stage = STAGE_ENDING;
-	if (!setup->surviving)
-		keep_exit_code(children, why->exit_code);
+	keep_exit_code(children, why->exit_code);
 	if (tied && !children->finished) {
 		hub_hear(setup->hub, NODE_HUB, &news);
 		return;
@@ -346,6 +346,7 @@ static void take_request(struct children *children, const struct letter *letter)
 	} else if (children->doomed || children->finished) {
 		drop(brood);
 	} else {
+		brood->spawn.is_contained = container_is_asked_for();
 		start_survey(children);
 	}
 }

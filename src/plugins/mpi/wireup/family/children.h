@@ -17,7 +17,7 @@ struct children_setup {
 	/* Stays valid. */
 	const struct hub_setup *of_hub;
 	uint32_t cpus_per_rank;
-	/* A child's failure does not end this step. */
+	/* Of a child's failures, only an abort ends this step. */
 	bool surviving;
 
 	void *owner;

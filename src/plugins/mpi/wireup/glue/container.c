@@ -47,13 +47,13 @@ bool container_is_made_by(char *word)
 	return mentions(argv, apptainers) || mentions(argv, other_runtimes);
 }
 
-bool container_awaits(char **env)
+bool container_is_asked_for(void)
 {
-	return getenvp(env, "SLURM_CONTAINER") ||
-	       getenvp(env, PYXIS_OPTION "container_image") ||
-	       getenvp(env, PYXIS_OPTION "container_name") ||
-	       getenvp(env, "PYXIS_CONTAINER_IMAGE") ||
-	       getenvp(env, "PYXIS_CONTAINER_NAME");
+	return getenv("SLURM_CONTAINER") ||
+	       getenv(PYXIS_OPTION "container_image") ||
+	       getenv(PYXIS_OPTION "container_name") ||
+	       getenv("PYXIS_CONTAINER_IMAGE") ||
+	       getenv("PYXIS_CONTAINER_NAME");
 }
 
 /* Even under --cleanenv, Apptainer sets NAME to APPTAINERENV_NAME. */

@@ -11,7 +11,7 @@ void container_prepare_task(char *const *argv, char ***env);
 
 /* Whether a word of a command names a container runtime. */
 bool container_is_made_by(char *word);
-/* Whether Slurm or Pyxis is yet to put the task in one. */
-bool container_awaits(char **env);
+/* In srun: whether Slurm or Pyxis puts its tasks in one. */
+bool container_is_asked_for(void);
 
 #endif

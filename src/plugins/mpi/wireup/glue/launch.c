@@ -96,7 +96,6 @@ static void write_command(struct texts *argv, uint32_t job_id,
 		"--open-mode=append", "--quiet",
 	};
 	const struct spawn_app *first = &spawn->apps[0];
-	char *wdir = spawn_app_folder(spawn, first);
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		texts_add(argv, options[i]);
@@ -110,9 +109,9 @@ static void write_command(struct texts *argv, uint32_t job_id,
 	texts_print(argv, "--nodelist=/proc/self/fd/%d", LAUNCH_FD_NODES);
 	texts_print(argv, "--job-name=%.64s", basename(first->argv.each[0]));
 	/* An OCI container is told of its folder before any task hook runs. */
-	texts_print(argv, "--chdir=%s", opt.container ? wdir : opt.chdir);
+	texts_print(argv, "--chdir=%s",
+		    opt.container && spawn->home ? spawn->home : opt.chdir);
 	texts_add(argv, "/bin/false");
-	free(wdir);
 }
 
 /* Its own session keeps the terminal's signals for this srun alone. */

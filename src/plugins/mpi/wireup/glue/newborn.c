@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "family/idle_cpus.h"
-#include "glue/container.h"
 #include "glue/release.h"
 
 enum {
@@ -161,41 +160,45 @@ static char *find_on_node(const struct spawn *spawn,
 
 /* Its files cannot be seen from here, so the runtime is left to find them. */
 static void leave_to_container(const struct spawn *spawn,
-			       const struct spawn_app *app, const char *folder,
+			       const struct spawn_app *app, struct texts *argv,
 			       char ***env)
 {
 	const char *search = getenvp(*env, "PATH");
 
+	texts_add_all(argv, &spawn->wrapper);
+	/* Each runtime has its own idea of where a program starts. */
+	if (app->wdir && (!spawn->home || strcmp(app->wdir, spawn->home))) {
+		texts_add(argv, "/usr/bin/env");
+		texts_print(argv, "--chdir=%s", app->wdir);
+		texts_add(argv, "--");
+	}
 	if (app->path) {
 		env_array_overwrite_fmt(env, "PATH", "%s:%s", app->path,
 					search ? search : "");
 		env_array_overwrite(env, "APPTAINERENV_PREPEND_PATH",
 				    app->path);
 	}
-	if (app->wdir && spawn->wrapper.count)
-		env_array_overwrite(env, "APPTAINER_PWD", folder);
 }
 
 static char *set_program(const struct step *step, uint32_t task,
 			 const struct spawn *spawn, const struct spawn_app *app,
 			 char ***env)
 {
-	bool contained = spawn->wrapper.count || container_awaits(*env);
+	bool contained = spawn->wrapper.count || spawn->is_contained;
 	char *folder = spawn_app_folder(spawn, app);
 	struct texts argv = { 0 };
 	char *problem = NULL;
 
-	texts_add_all(&argv, &spawn->wrapper);
+	if (contained)
+		leave_to_container(spawn, app, &argv, env);
 	texts_add_all(&argv, &app->argv);
-	if (!chdir(folder))
-		env_array_overwrite(env, "PWD", folder);
-	else if (!contained)
+	if (!contained && chdir(folder))
 		problem = must_format("cannot enter %.400s: %s", folder,
 				      strerror(errno));
-	if (contained)
-		leave_to_container(spawn, app, folder, env);
-	else if (!problem)
+	if (!contained && !problem) {
+		env_array_overwrite(env, "PWD", folder);
 		problem = find_on_node(spawn, app, folder, *env, &argv.each[0]);
+	}
 	step_replace_argv(step, task, &argv);
 	texts_clear(&argv);
 	free(folder);
