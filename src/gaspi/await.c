@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "gaspi/progress.h"
+#include "gaspi/rma.h"
 
 /* A neighbour's store shows within this, and polling the fabric would hide it.
  */
@@ -11,6 +12,8 @@
 #define SELFISH_NS (4 * NS_PER_US)
 /* Since anything last happened. A few round trips, but not much of a CPU. */
 #define AWAKE_NS (100 * NS_PER_US)
+/* The provider shows nothing of a large transfer until it ends. */
+#define AWAKE_IN_RMA_NS (2 * NS_PER_MS)
 #define SPINS_PER_CLOCK 16
 
 struct wait {
@@ -64,7 +67,9 @@ static gaspi_return_t stay_awake(const struct wait *wait)
 	int64_t now = now_ns(), since = now;
 	unsigned int news = engine.news;
 
-	while (now < wait->deadline->end && now - since < AWAKE_NS) {
+	while (now < wait->deadline->end &&
+	       now - since <
+		       (rma_is_under_way() ? AWAKE_IN_RMA_NS : AWAKE_NS)) {
 		gaspi_return_t rc = poll_once(wait, true);
 
 		if (rc != GASPI_TIMEOUT)

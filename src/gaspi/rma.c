@@ -18,6 +18,12 @@ struct transfer {
 };
 
 static struct transfer *transfers;
+static atomic_uint under_way;
+
+bool rma_is_under_way(void)
+{
+	return under_way;
+}
 
 static void forget(struct transfer *transfer)
 {
@@ -29,6 +35,7 @@ static void end(struct transfer *transfer, bool failed)
 {
 	transfer->abandoned = true;
 	transfer->request.peer->transfers--;
+	under_way--;
 	transfer->request.on_end(transfer->request.context, failed);
 }
 
@@ -60,6 +67,7 @@ static bool check_post(struct transfer *transfer, ssize_t result)
 		return false;
 	}
 	transfer->request.peer->transfers++;
+	under_way++;
 	return true;
 }
 

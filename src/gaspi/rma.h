@@ -19,6 +19,9 @@ struct rma_request {
 /* Returns false if it has to be tried again at a later turn. */
 bool rma_start(const struct rma_request *request);
 
+/* Needs no lock. */
+bool rma_is_under_way(void);
+
 /* The carrier's `transfer` and `atomic`. */
 bool rma_transfer_op(struct op *op);
 bool rma_atomic_op(struct op *op);
