@@ -210,10 +210,11 @@ void errands_send(struct errands *errands, const struct assembly *ranks,
 static void destroy(void *owner)
 {
 	struct errands *errands = owner;
+	struct trip *trip, *next;
 
-	while (errands->trips) {
-		errands->trips->errand->done = NULL;
-		end_trip(errands, errands->trips);
+	HASH_ITER(hh, errands->trips, trip, next) {
+		trip->errand->done = NULL;
+		end_trip(errands, trip);
 	}
 	free(errands);
 }

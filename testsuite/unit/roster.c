@@ -195,3 +195,41 @@ TEST(an_exit_before_init_matters_only_to_those_who_need_the_rank)
 		     "rank 3 on n1 exited with code 127 before it initialized");
 	EXPECT(!report_count);
 }
+
+static const struct report *find_absent(uint32_t rank, uint32_t program)
+{
+	struct rank_range range = { rank, 1 };
+
+	return roster_find_absent(
+		roster, &(struct subject){ PROTOCOL_PMI, program,
+					   .members = { &range, 1 } });
+}
+
+TEST(a_condemned_ranks_death_is_survived_and_no_other)
+{
+	open_roster();
+	roster_init(roster, 0, PROTOCOL_PMI);
+	roster_init(roster, 1, PROTOCOL_PMI);
+	roster_condemn(roster, 0);
+	for (uint32_t task = 0; task < 2; task++) {
+		roster_lose(roster, task, PROTOCOL_PMI);
+		roster_task_exited(roster, task, W_EXITCODE(0, SIGKILL));
+	}
+	EXPECT(report_count == 2 && suspicions == 1);
+	EXPECT(reports[0].kind == REPORT_NOTICE);
+	expect_fatal(&reports[1], 128 + SIGKILL, "rank 3");
+	EXPECT(roster_death(roster, 0)->rank == 2 && !roster_death(roster, 1));
+	EXPECT(roster_is_excused(roster, 0) && !roster_is_excused(roster, 1));
+	EXPECT(find_absent(2, 1)->cause == CAUSE_SURVIVED);
+	EXPECT(find_absent(2, 2)->cause == CAUSE_SURVIVED);
+}
+
+TEST(another_nodes_dead_rank_is_absent_from_the_programs_that_it_misses)
+{
+	struct death death = { .rank = 1, .missed[PROTOCOL_PMI] = { 2, 2 } };
+
+	open_roster();
+	roster_hear_of_death(roster, &death);
+	EXPECT(find_absent(1, 2)->cause == CAUSE_SURVIVED);
+	EXPECT(!find_absent(1, 1) && !find_absent(1, 3) && !find_absent(0, 2));
+}

@@ -13,6 +13,7 @@ enum {
 
 	/* It follows the number of commands, which is 1. */
 	COMMAND_OFFSET = 1,
+	COMMAND_REGISTER_EVENTS = 13,
 	COMMAND_QUERY = 15,
 	COMMAND_LOG = 16,
 	COMMAND_JOB_CONTROL = 18,
@@ -55,6 +56,8 @@ enum call_kind dialect_classify(uint32_t release, struct reader body,
 		return CALL_CONSTRUCT;
 	case COMMAND_DESTRUCT:
 		return CALL_DESTRUCT;
+	case COMMAND_REGISTER_EVENTS:
+		return CALL_LISTEN;
 	case COMMAND_LOG:
 		return CALL_LOG;
 	case COMMAND_FENCE:
@@ -120,6 +123,10 @@ bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
 		content->queries =
 			unpack_array(&body, &content->query_count,
 				     sizeof(pmix_query_t), PMIX_QUERY);
+	} else if (kind == CALL_LISTEN) {
+		content->codes =
+			unpack_array(&body, &content->code_count,
+				     sizeof(pmix_status_t), PMIX_STATUS);
 	} else if (kind == CALL_LOG) {
 		unpack(&body, &ignored, 1, PMIX_TIME);
 		content->entries = unpack_infos(&body, &content->entry_count);
@@ -127,7 +134,7 @@ bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
 		content->procs = unpack_array(&body, &content->proc_count,
 					      sizeof(pmix_proc_t), PMIX_PROC);
 	}
-	if (kind != CALL_QUERY)
+	if (kind != CALL_QUERY && kind != CALL_LISTEN)
 		content->directives =
 			unpack_infos(&body, &content->directive_count);
 	if (kind == CALL_GROUP_GET && body.size)
@@ -146,6 +153,7 @@ void dialect_clear(struct call_content *content)
 	for (size_t i = 0; i < content->query_count; i++)
 		PMIX_QUERY_DESTRUCT(&content->queries[i]);
 	free(content->queries);
+	free(content->codes);
 }
 
 struct blob *dialect_info_reply(pmix_status_t status, const pmix_info_t *infos,

@@ -19,6 +19,8 @@ enum call_kind {
 	CALL_QUERY,
 	/* Job control that sends a signal. */
 	CALL_SIGNAL,
+	/* Registers an event handler. It is only overheard: libpmix answers. */
+	CALL_LISTEN,
 	/* Also the number of kinds. */
 	CALL_FOR_LIBPMIX,
 };
@@ -33,6 +35,8 @@ struct call_content {
 	size_t directive_count, entry_count;
 	pmix_query_t *queries;
 	size_t query_count;
+	pmix_status_t *codes;
+	size_t code_count;
 };
 
 /* These three need no running libpmix. `request` was read from the body. */

@@ -6,6 +6,7 @@
 
 #include "server/pmix/members.h"
 #include "server/pmix/packing.h"
+#include "server/pmix/tap.h"
 #include "server/post.h"
 #include "server/steps.h"
 
@@ -37,10 +38,10 @@ static struct {
 	const struct pmix_host *host;
 	struct held *held;
 	uint32_t held_count;
-	/* Of one program: the roster's deaths looked at, and by rank told of.
-	 */
+	/* Of one program: how many of the roster's deaths it has looked at. */
 	uint32_t program, deaths_seen;
-	bool *mourned;
+	/* By rank: the death that was told of, counted from 1; or 0. */
+	uint32_t *mourned;
 } events;
 
 static void deliver(const struct event *event)
@@ -55,39 +56,37 @@ static void deliver(const struct event *event)
 	free(infos);
 }
 
-/*
- * libpmix forgets an event that names its receivers once they have gone, so
- * that the next program does not find it.
- */
-static void deliver_death(uint32_t step, const struct death *death)
+static pmix_status_t code_of(const struct death *death)
 {
-	const struct server *server = events.host->server;
-	int status = death->wait_status;
-	int code = wait_status_code(status);
-	pmix_proc_t dead = proc_in_step(server, step, death->rank);
-	pmix_proc_t *living =
-		must_calloc(server->own->rank_count, sizeof(dead));
-	pmix_data_array_t receivers = { PMIX_PROC, 0, living };
+	return WIFSIGNALED(death->wait_status) ? PMIX_ERR_PROC_ABORTED_BY_SIG
+					       : PMIX_ERR_PROC_TERM_WO_SYNC;
+}
+
+/*
+ * To all of this node's ranks if `receiver` is NULL. libpmix must not keep it,
+ * or the task's next program would find it.
+ */
+static void deliver_death(uint32_t step, const struct death *death,
+			  pmix_proc_t *receiver)
+{
+	pmix_proc_t dead = proc_in_step(events.host->server, step, death->rank);
+	pmix_data_array_t receivers = { PMIX_PROC, 1, receiver };
+	int exit_code = wait_status_code(death->wait_status);
 	pmix_info_t infos[] = {
 		{ PMIX_EVENT_AFFECTED_PROC,
 		  .value = { PMIX_PROC, .data.proc = &dead } },
-		{ PMIX_EXIT_CODE, .value = { PMIX_INT, .data.integer = code } },
+		{ PMIX_EXIT_CODE,
+		  .value = { PMIX_INT, .data.integer = exit_code } },
+		{ PMIX_EVENT_DO_NOT_CACHE,
+		  .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_EVENT_CUSTOM_RANGE,
 		  .value = { PMIX_DATA_ARRAY, .data.darray = &receivers } },
 	};
 
-	for (uint32_t task = 0; task < server->own->rank_count; task++)
-		if (!roster_is_past(server->roster, task, PROTOCOL_PMIX,
-				    events.host->program))
-			living[receivers.size++] =
-				proc_in_step(server, server->job->step_id,
-					     server->own->ranks[task]);
-	if (receivers.size)
-		deliver(&(struct event){
-			WIFSIGNALED(status) ? PMIX_ERR_PROC_ABORTED_BY_SIG
-					    : PMIX_ERR_PROC_TERM_WO_SYNC,
-			dead, PMIX_RANGE_CUSTOM, infos, COUNT_OF(infos) });
-	free(living);
+	deliver(&(struct event){ code_of(death), dead,
+				 receiver ? PMIX_RANGE_CUSTOM
+					  : PMIX_RANGE_LOCAL,
+				 infos, COUNT_OF(infos) - !receiver });
 }
 
 static void deliver_own_deaths(void)
@@ -98,14 +97,36 @@ static void deliver_own_deaths(void)
 	while ((death = roster_death(server->roster, events.deaths_seen))) {
 		events.deaths_seen++;
 		if (!events.mourned)
-			events.mourned = must_calloc(
-				server->job->layout.rank_count, sizeof(bool));
+			events.mourned =
+				must_calloc(server->job->layout.rank_count,
+					    sizeof(uint32_t));
 		if (events.mourned[death->rank] ||
 		    !death_misses(death, PROTOCOL_PMIX, events.program))
 			continue;
-		events.mourned[death->rank] = true;
-		deliver_death(server->job->step_id, death);
+		events.mourned[death->rank] = events.deaths_seen;
+		deliver_death(server->job->step_id, death, NULL);
 	}
+}
+
+/* A rank has registered a handler, and hears of the deaths so far. */
+static void on_listen(void *owner, struct call *call)
+{
+	const struct server *server = events.host->server;
+	uint32_t step = server->job->step_id;
+	pmix_proc_t listener =
+		proc_in_step(server, step, server->own->ranks[call->task]);
+
+	for (uint32_t i = 0;
+	     i < events.deaths_seen && events.program == events.host->program;
+	     i++) {
+		const struct death *death = roster_death(server->roster, i);
+
+		for (size_t j = 0; j < call->content.code_count; j++)
+			if (call->content.codes[j] == code_of(death) &&
+			    events.mourned[death->rank] == i + 1)
+				deliver_death(step, death, &listener);
+	}
+	call_drop(call);
 }
 
 static void deliver_deaths_abroad(struct reader body)
@@ -116,7 +137,7 @@ static void deliver_deaths_abroad(struct reader body)
 		struct death death = death_decode(&body);
 
 		if (!body.failed)
-			deliver_death(step, &death);
+			deliver_death(step, &death, NULL);
 	}
 }
 
@@ -299,4 +320,5 @@ void events_listen(const struct pmix_host *host)
 void events_front_open(const struct pmix_host *host)
 {
 	host->module->notify_event = on_notify;
+	taps_divert(CALL_LISTEN, on_listen, NULL);
 }

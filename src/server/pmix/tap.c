@@ -30,9 +30,10 @@ struct pending {
 	bool passed;
 };
 
-/* A request whose reply from libpmix is to be dropped. */
+/* A request whose reply from libpmix is dropped, unless it is overheard. */
 struct taken {
 	uint32_t tag;
+	struct call *overheard;
 	UT_hash_handle hh;
 };
 
@@ -79,12 +80,13 @@ static bool is_neighbour(pmix_rank_t rank)
 	       layout->node_of[rank] == server->job->node;
 }
 
-static void take_over(struct tap *tap, uint32_t tag)
+static struct taken *take_over(struct tap *tap, uint32_t tag)
 {
 	struct taken *taken = must_calloc(1, sizeof(*taken));
 
 	taken->tag = tag;
 	HASH_ADD(hh, tap->taken, tag, sizeof(tag), taken);
+	return taken;
 }
 
 static void run_call(void *context)
@@ -95,6 +97,8 @@ static void run_call(void *context)
 			 &call->content))
 		diversions[call->kind].handle(diversions[call->kind].owner,
 					      call);
+	else if (call->kind == CALL_LISTEN)
+		call_drop(call);
 	else
 		call_finish(call, PMIX_ERR_BAD_PARAM);
 }
@@ -114,6 +118,10 @@ static bool divert(struct tap *tap, struct reader body,
 			       .body = blob_from(body.data, body.size),
 			       .connection = tap->id,
 			       .tag = tap->header.tag };
+	if (kind == CALL_LISTEN) {
+		take_over(tap, call->tag)->overheard = call;
+		return false;
+	}
 	dialect_disarm((uint8_t *)body.data);
 	take_over(tap, call->tag);
 	upcall_post_work(run_call, call);
@@ -188,14 +196,19 @@ static void note_commit_reply(struct tap *tap, const struct iovec *body)
 
 static bool was_taken_over(struct tap *tap, uint32_t tag)
 {
+	struct call *overheard;
 	struct taken *taken;
 
 	HASH_FIND(hh, tap->taken, &tag, sizeof(tag), taken);
 	if (!taken)
 		return false;
+	overheard = taken->overheard;
+	/* NOLINTNEXTLINE(*.Malloc): the table goes only with its last entry */
 	HASH_DEL(tap->taken, taken);
 	free(taken);
-	return true;
+	if (overheard)
+		upcall_post_work(run_call, overheard);
+	return !overheard;
 }
 
 /*
@@ -300,6 +313,11 @@ void call_answer(struct call *call, struct blob *reply)
 		send_reply(tap, call->tag, reply);
 	pthread_mutex_unlock(&lock);
 	blob_drop(reply);
+	call_drop(call);
+}
+
+void call_drop(struct call *call)
+{
 	dialect_clear(&call->content);
 	blob_drop(call->body);
 	free(call);

@@ -56,6 +56,8 @@ void tap_detach(struct tap *tap);
 void taps_divert(enum call_kind kind, call_handler *handle, void *owner);
 /* Takes over the reply. */
 void call_answer(struct call *call, struct blob *reply);
+/* For one that was only overheard, and is handled after libpmix's reply. */
+void call_drop(struct call *call);
 /* The status must be from 0 to -64. */
 void call_finish(struct call *call, pmix_status_t status);
 

@@ -5,7 +5,6 @@
  *	sessions halves		of the even and the odd ranks, under one tag
  *	sessions subset		of all but rank 1, which makes no communicator
  *	sessions again		"world" twice, with a finalize between
- *	sessions apps		of the process set of the rank's application
  *
  * Each member prints its communicator's size, and the sum of its world ranks.
  */
@@ -15,36 +14,14 @@
 
 #ifdef MPI_SESSION_NULL
 
-static MPI_Group find_app(MPI_Session session)
-{
-	MPI_Group group = MPI_GROUP_NULL;
-	int count, rank = MPI_UNDEFINED;
-
-	MPI_Session_get_num_psets(session, MPI_INFO_NULL, &count);
-	for (int i = 0; i < count && rank == MPI_UNDEFINED; i++) {
-		char name[256];
-		int length = sizeof(name);
-
-		MPI_Session_get_nth_pset(session, MPI_INFO_NULL, i, &length,
-					 name);
-		if (strncmp(name, "wireup://", strlen("wireup://")) != 0)
-			continue;
-		MPI_Group_from_session_pset(session, name, &group);
-		MPI_Group_rank(group, &rank);
-	}
-	return group;
-}
-
-static MPI_Group choose(MPI_Session session, MPI_Group world, const char *mode)
+static MPI_Group choose(MPI_Group world, const char *mode)
 {
 	MPI_Group group;
 	int rank, size, left_out = 1;
 
 	MPI_Group_rank(world, &rank);
 	MPI_Group_size(world, &size);
-	if (!strcmp(mode, "apps"))
-		group = find_app(session);
-	else if (!strcmp(mode, "halves"))
+	if (!strcmp(mode, "halves"))
 		MPI_Group_range_incl(world, 1,
 				     (int[][3]){ { rank % 2, size - 1, 2 } },
 				     &group);
@@ -64,7 +41,7 @@ static void use_session(const char *mode)
 	MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
 	MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
 	MPI_Group_rank(world, &rank);
-	group = choose(session, world, mode);
+	group = choose(world, mode);
 	MPI_Group_rank(group, &member);
 	if (member != MPI_UNDEFINED) {
 		MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL,

@@ -38,9 +38,10 @@ int main(int argc, char **argv)
 	}
 	MPI_Comm_size(comm, &size);
 	MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm);
+	printf("rank=%d size=%d sum=%d\n", rank, size, sum);
+	fflush(stdout);
 	MPI_Comm_free(&comm);
 	MPI_Finalize();
-	printf("rank=%d size=%d sum=%d\n", rank, size, sum);
 	return 0;
 }
 
