@@ -25,7 +25,7 @@ CPUS='echo "$0: $(taskset -cp $$ | sed "s/.*: //")"'
 }
 
 @test "children see their parent's GPUs, and all the job's if that is what it has" {
-	local child=(n=3 host=n1:2,n2 run=sh run=-c 'run=echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES' spawn)
+	local child=(n=3 'host=n1:2,n2' run=sh run=-c 'run=echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES' spawn)
 	run salloc --quiet -N2 --gpus-per-task=2 -n2 --mem=200 srun -N1 -n1 "$SIRE" "${child[@]}"
 	assert_children n{1,1,2}' 0,1'
 	run salloc --quiet -N2 -n4 --gres=gpu:2 --mem=200 sh -c '
@@ -70,7 +70,7 @@ CPUS='echo "$0: $(taskset -cp $$ | sed "s/.*: //")"'
 	cp "$MPI_PROGRAMS/spawn" image/inside
 	local binds
 	printf -v binds %s, "${IMAGE_FOLDERS[@]}"
-	local command=(apptainer --quiet exec --bind "${binds%,}" "$PWD/image" /inside/spawn host=n2 add:1::say:in,join go)
+	local command=(apptainer --quiet exec --bind "${binds%,}" "$PWD/image" /inside/spawn host=n2 'add:1::say:in,join' go)
 	PATH=$PATH:$WIREUP_CACHE/apptainer/bin
 	run salloc --quiet -N2 --mem=800 srun -N1 -n1 "${command[@]}"
 	assert_success
