@@ -33,6 +33,7 @@ survive() {
 call() {
 	# shellcheck disable=SC2016 # Perl's variables
 	on_host --user "$1" n1 perl -MSocket -e '
+		$SIG{PIPE} = "IGNORE";
 		socket(my $line, AF_UNIX, SOCK_STREAM, 0);
 		connect($line, pack_sockaddr_un("\0$ARGV[0]")) or die $!;
 		syswrite($line, "\0" x $ARGV[1]);
