@@ -8,10 +8,13 @@
  *	job	one round, and nothing else
  *	round	COUNT laps of a round
  *	fence	the same, with the gets outside the lap
- *	near	the same, but the fence collects nothing; gets from two
- *neighbours all	the same, with gets from everyone barrier	a lap of
- *COUNT empty fences memory, idle	a probe growth	COUNT empty fences
- *between two probes
+ *	near	the same, but the fence collects nothing; two gets
+ *	all	the same, with gets from everyone
+ *	barrier	a lap of COUNT empty fences
+ *	members	the same, with each rank listed
+ *	group	a lap of COUNT constructions of a group of that list
+ *	memory, idle	a probe
+ *	growth	COUNT empty fences between two probes
  */
 #include "exchange.h"
 
@@ -29,13 +32,18 @@ static struct board *board;
 static unsigned self, size, round_number, count = 1;
 static size_t bytes = 256;
 static uint8_t *payload;
+/* "group" or "members", which then takes the place of each fence; or NULL. */
+static const char *meeting;
 
 static void fence(bool collect)
 {
 	static unsigned fences;
 
 	board->fence_entries++;
-	protocol->fence(collect);
+	if (meeting && protocol->meet)
+		protocol->meet(size, !strcmp(meeting, "group"));
+	else
+		protocol->fence(collect);
 	if (board->fence_entries < ++fences * size)
 		board_reject(board,
 			     "rank %u left a fence before all had entered",
@@ -149,6 +157,10 @@ static void work(const char *name)
 	} else if (!strcmp(name, "all")) {
 		time_rounds(name, false, get_all);
 	} else if (!strcmp(name, "barrier")) {
+		time_barriers();
+	} else if (protocol->meet &&
+		   (!strcmp(name, "group") || !strcmp(name, "members"))) {
+		meeting = name;
 		time_barriers();
 	} else if (!strcmp(name, "memory") || !strcmp(name, "idle")) {
 		play_round(bytes, true, get_all);

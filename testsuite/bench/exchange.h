@@ -15,6 +15,8 @@ struct protocol {
 	bool (*has)(unsigned rank, unsigned round, const uint8_t *value,
 		    size_t size);
 	void (*finalize)(void);
+	/* PMIx only: constructs a group of all ranks, or fences that list. */
+	void (*meet)(unsigned size, bool as_group);
 };
 
 /* Those of this program. The last has no name. */

@@ -177,7 +177,9 @@ static void pmi2_finalize(void)
 }
 
 const struct protocol protocols[] = {
-	{ "pmi1", pmi1_init, pmi1_put, pmi1_fence, pmi1_has, pmi1_finalize },
-	{ "pmi2", pmi2_init, pmi2_put, pmi2_fence, pmi2_has, pmi2_finalize },
+	{ "pmi1", pmi1_init, pmi1_put, pmi1_fence, pmi1_has, pmi1_finalize,
+	  NULL },
+	{ "pmi2", pmi2_init, pmi2_put, pmi2_fence, pmi2_has, pmi2_finalize,
+	  NULL },
 	{ 0 },
 };

@@ -78,12 +78,34 @@ static bool has(unsigned rank, unsigned round, const uint8_t *bytes,
 	return same;
 }
 
+/* As Open MPI does: each member is listed, and a context id is asked for. */
+static void meet(unsigned size, bool as_group)
+{
+	static unsigned groups;
+	pmix_proc_t *members = calloc(size, sizeof(*members));
+	pmix_info_t wish = { .key = PMIX_GROUP_ASSIGN_CONTEXT_ID,
+			     .value = { .type = PMIX_BOOL,
+					.data.flag = true } };
+	pmix_info_t *results = NULL;
+	size_t count = 0;
+
+	for (unsigned rank = 0; rank < size; rank++)
+		PMIX_LOAD_PROCID(&members[rank], self.nspace, rank);
+	if (as_group)
+		check(PMIx_Group_construct(key_of(groups++), members, size,
+					   &wish, 1, &results, &count),
+		      "PMIx_Group_construct");
+	else
+		check(PMIx_Fence(members, size, NULL, 0), "PMIx_Fence");
+	free(members);
+}
+
 static void finalize(void)
 {
 	check(PMIx_Finalize(NULL, 0), "PMIx_Finalize");
 }
 
 const struct protocol protocols[] = {
-	{ "pmix", init, put, fence, has, finalize },
+	{ "pmix", init, put, fence, has, finalize, meet },
 	{ 0 },
 };

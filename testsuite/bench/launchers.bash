@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # "measure" sets the shape
 
 # shellcheck disable=SC2034 # for "run"
-readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,known,plain
+readonly all_launchers=none,wireup,pmix,pmi2,hydra,mpirun4,mpirun5,floor,members,known,plain
 # With fewer nodes than this, pmix's tree fence waits for no other node.
 readonly tree_width=8
 
@@ -113,7 +113,7 @@ add_launcher() {
 	mpirun*) command+=("$(mpi_launcher "$(mpi_of "$1")")" --host "${slots[*]}" -n "$size" --bind-to none) ;;
 	floor+one*) command+=("$programs/floor" "$size") ;;
 	floor*) command+=("$programs/floor" "${counts[*]}") ;;
-	known) add_srun wireup ;;
+	known | members) add_srun wireup ;;
 	*) add_srun "${1%%+*}" ;;
 	esac
 }
@@ -145,6 +145,7 @@ make_command() {
 	true) command+=(/bin/true) ;;
 	mpi) command+=("$programs/first_barrier.$3") ;;
 	connects) command+=("$programs/$2" "$3" "${1/wireup/libwireup}") ;;
+	exchange_pmix) command+=("$programs/$2" "$3" "$([[ $1 == members ]] && echo members || echo "$4")" "${@:5}") ;;
 	*) command+=("$programs/$2" "${@:3}") ;;
 	esac
 }

@@ -44,6 +44,16 @@ fetches_on_demand() {
 	fi
 }
 
+# Each release expects its own replies to these.
+uses_services() {
+	play -N2 -n3 -- pmix init listen group=a@0-2 groupfence=a 0:query=pmix.qry.pgrp ungroup=a 0:resolve help=once \
+		0:notify=namespace event fence 2:sleep=20000 0:slay=2 event '?fence' fence=0,1 finalize
+	assert_success
+	assert_matches '^[0-2]: (a has id 1|namespace from 0)$' 6
+	assert_matches '^(0: pmix.qry.pgrp: a|0: n1 has 0 1|0: n2 has 2|once)$' 4
+	assert_matches '^[01]: (killed 2 code 137|fence: UNREACHABLE)$' 4
+}
+
 names_failures() {
 	local before='exited with code 5 before it initialized'
 	play -N2 --ntasks-per-node 2 -- pmix init fence 3:abort=42 fence
@@ -76,6 +86,7 @@ works_with() {
 	exchanges
 	fetches_on_demand "$1"
 	names_failures
+	[[ $1 == 3.* ]] || uses_services
 	never_runs_alone
 }
 
