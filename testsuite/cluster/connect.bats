@@ -119,6 +119,17 @@ load connect
 	assert_success
 }
 
+@test "a connect does not wait for a neighbour that has died" {
+	open_job 2
+	envoy b n2 1 publish=b,1 await=over
+	WIREUP_ON_FAILURE=notify envoy a n1 2 meet=b 1:die await=dead connect touch=over
+	eventually 10 has_printed a 'goes on'
+	touch dead
+	finish a
+	assert_contains '0 connect unreachable'
+	assert_step b '0 publish ok'
+}
+
 @test "a step that ends, is cancelled or loses its srun fails what waits for it" {
 	open_job 2
 	local ending turn=0

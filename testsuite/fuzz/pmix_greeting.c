@@ -25,6 +25,7 @@ static void run(struct reader input)
 	if (result != GREETING_FOREIGN)
 		assert(size <= GREETING_MAX &&
 		       (size > input.size) == (result == GREETING_PARTIAL));
+	libpmix_read_release(input);
 	if (result == GREETING_WHOLE)
 		restate(input);
 }

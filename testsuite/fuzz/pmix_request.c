@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "../unit/sample_request.h"
-#include "server/pmix/release.h"
+#include "server/pmix/dialect.h"
 #include "target.h"
 
 static void run(struct reader input)
@@ -24,6 +24,12 @@ static void run(struct reader input)
 	assert(request.command != COMMAND_GET || request.proc_count == 1);
 	for (size_t i = 0; i < request.proc_count; i++)
 		assert(!request.procs[i].nspace[PMIX_MAX_NSLEN]);
+	if (dialect_classify(RELEASE(5, 0, 0), input, &request) !=
+	    CALL_FOR_LIBPMIX) {
+		dialect_disarm(copy->data);
+		assert(dialect_classify(RELEASE(5, 0, 0), blob_reader(copy),
+					&request) == CALL_FOR_LIBPMIX);
+	}
 	free(request.procs);
 	libpmix_deny_success(&reply, PMIX_ERR_TIMEOUT);
 	assert(!libpmix_says_success(&reply));

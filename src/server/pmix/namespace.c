@@ -191,6 +191,9 @@ static void add_app(struct blob *list, const struct server *server,
 	add_u32(keys, PMIX_APP_SIZE, app->size);
 	add_u32(keys, PMIX_MAX_PROCS, app->size);
 	add_rank(keys, PMIX_APPLDR, app->leader);
+	if (server->apps.count > 1)
+		add_made(keys, PMIX_PSET_NAME, must_format(PSET_FORMAT, number),
+			 PMIX_STRING);
 	if (app->command) {
 		add(keys, PMIX_WDIR, server->job->working_dir, PMIX_STRING);
 		add(keys, PMIX_APP_ARGV, app->command, PMIX_STRING);
@@ -252,10 +255,6 @@ static void add_rank_keys(struct blob *list, const struct server *server,
 	add_rank(keys, PMIX_GLOBAL_RANK, rank);
 	add_u32(keys, PMIX_APPNUM, server->apps.app_of[rank]);
 	add_rank(keys, PMIX_APP_RANK, server->apps.place_of[rank]);
-	if (server->apps.count > 1)
-		add_made(keys, PMIX_PSET_NAME,
-			 must_format(PSET_FORMAT, server->apps.app_of[rank]),
-			 PMIX_STRING);
 	add_u32(keys, PMIX_NODEID, layout->node_of[rank]);
 	add_u16(keys, PMIX_LOCAL_RANK, task);
 	add_u16(keys, PMIX_NODE_RANK, task);

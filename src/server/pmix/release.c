@@ -329,7 +329,9 @@ struct libpmix_request libpmix_read_request(struct reader bytes)
 
 	take_length(&body);
 	command = take_bytes(&body.bytes, 1);
-	if (command && *command == COMMAND_FENCE)
+	if (command &&
+	    (*command == COMMAND_FENCE || *command == COMMAND_CONNECT ||
+	     *command == COMMAND_DISCONNECT))
 		take_fence(&body, &request);
 	else if (command && *command == COMMAND_GET)
 		take_get(&body, &request);

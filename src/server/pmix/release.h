@@ -75,11 +75,13 @@ enum libpmix_command {
 	COMMAND_COMMIT = 2,
 	COMMAND_FENCE = 3,
 	COMMAND_GET = 4,
+	COMMAND_CONNECT = 10,
+	COMMAND_DISCONNECT = 11,
 };
 
 struct libpmix_request {
 	enum libpmix_command command;
-	/* A fence's members, or whom a get asks. The caller frees them. */
+	/* A collective's members, or whom a get asks. The caller frees them. */
 	pmix_proc_t *procs;
 	size_t proc_count;
 	bool has_timeout;

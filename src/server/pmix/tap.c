@@ -143,7 +143,8 @@ static void note_request(struct tap *tap, struct reader body)
 		tap->commit_tag = tap->header.tag;
 	}
 	if (!divert(tap, body, &sent) &&
-	    (request.is_fence ||
+	    (request.is_fence || sent.command == COMMAND_CONNECT ||
+	     sent.command == COMMAND_DISCONNECT ||
 	     (sent.command == COMMAND_GET && !sent.immediate &&
 	      is_neighbour(sent.procs->rank))))
 		request.members = upcall_members(sent.procs, sent.proc_count);

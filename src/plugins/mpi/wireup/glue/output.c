@@ -1,6 +1,7 @@
 #include "glue/output.h"
 
 #include <dirent.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -58,6 +59,17 @@ bool output_is_unread(const struct rankset *other_fds, uint16_t hub_port)
 			ioctl((int)fds[i], FIONREAD, &unread);
 	blob_drop(list);
 	return unread;
+}
+
+void output_send_at_once(void)
+{
+	struct blob *list = list_sockets();
+	const uint32_t *fds = (const uint32_t *)list->data;
+
+	for (size_t i = 0; i < list->size / sizeof(*fds); i++)
+		setsockopt((int)fds[i], IPPROTO_TCP, TCP_NODELAY, &(int){ 1 },
+			   sizeof(int));
+	blob_drop(list);
 }
 
 bool is_null_device(int fd)

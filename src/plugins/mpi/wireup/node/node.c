@@ -6,6 +6,7 @@
 
 #include "common/insight.h"
 #include "common/loopback.h"
+#include "glue/output.h"
 #include "glue/worker.h"
 #include "net/mesh.h"
 #include "node/inquiry.h"
@@ -65,7 +66,7 @@ struct node {
 	uint64_t started_at, woken_at, task_failed_ms;
 	struct report fault;
 	bool server_was_ready, server_is_in_use;
-	bool server_is_settled, had_last_chance;
+	bool server_is_settled, had_last_chance, output_is_hurried;
 	bool hub_is_lost, has_left, slurm_is_done;
 	/* Ends the lingering, and then the leaving. */
 	struct timer deadline;
@@ -304,10 +305,20 @@ static void note_bad_exit(struct node *node, uint32_t task, int wait_status)
 	node->task_failed_ms = now_ms();
 }
 
+static void hurry_output(struct node *node)
+{
+	if (!node->output_is_hurried)
+		output_send_at_once();
+	node->output_is_hurried = true;
+}
+
 static void on_task_exited(void *owner, uint32_t task, int wait_status)
 {
 	struct node *node = owner;
 
+	/* Job control may have killed a rank of any step, which has gone on. */
+	if (node->server_was_ready)
+		hurry_output(node);
 	link_send_u32(server_process_link(node->server), FRAME_TASK_EXIT, task,
 		      wait_status);
 	if (wait_status)
@@ -334,6 +345,8 @@ static void on_server_frame(void *owner, const struct frame *frame)
 		if (report_decode(payload, &report))
 			verdict_report(node->verdict, &report);
 	} else if (frame->type == FRAME_READY) {
+		if (node->step->settings.site.surviving)
+			hurry_output(node);
 		node->server_was_ready = true;
 		tasks_close_channels(node->tasks);
 		tasks_close_ends(node->tasks);
