@@ -95,3 +95,17 @@ libraries_work() {
 	use_hooks "$STOCK_HOOK" "$OUR_HOOK"
 	libraries_work "${pyxis[@]}" --container-env=HOME
 }
+
+@test "children run in their parent's container, under Pyxis and under enroot start" {
+	local child=(n=2 run=/inside run=contained spawn)
+	cp /bin/echo data/image/inside
+	use_hooks "$OUR_HOOK"
+	run srun --mpi=wireup -n1 ./enroot start image "$PROGRAMS/sire" "${child[@]}"
+	assert_success
+	assert_matches '^contained$' 2
+	use_pyxis
+	run srun --mpi=wireup -n1 "${pyxis[@]}" --container-mounts="$PWD" "$PROGRAMS/sire" "${child[@]}" \
+		n=1 wdir=/usr run=sh run=-c "run=pwd; touch $PWD/over" spawn await="$PWD/over"
+	assert_success
+	assert_matches '^(contained|/usr)$' 3
+}

@@ -73,3 +73,12 @@ needs_23_02() {
 		moves_bulk "${container[@]}"
 	done
 }
+
+@test "children run in their parent's container" {
+	needs_23_02
+	cp /bin/echo bundle/rootfs/inside
+	run srun --mpi=wireup -n1 "${container[@]}" "$PROGRAMS/sire" n=2 run=/inside run=contained spawn \
+		n=1 wdir=/usr run=pwd spawn
+	assert_success
+	assert_matches '^(contained|/usr)$' 3
+}
