@@ -176,3 +176,13 @@ WHERE=(run=sh run=-c 'run=echo $PMI_RANK on $SLURMD_NODENAME')
 		'0: cmd=publish_result '{rc=0,'rc=-1 msg=service_already_published'} \
 		'0: cmd=unpublish_result '{rc=0,'rc=-1 msg=service_'{not_found,missing}}
 }
+
+@test "in a heterogeneous job, children run in the caller's component" {
+	run salloc --quiet -N1 : -N2 srun --het-group=1 -N1 -n1 "$SIRE" n=1 "${WHERE[@]}" spawn
+	assert_children '0 on n3'
+}
+
+@test "a step that a child starts with srun is an ordinary one" {
+	breed -n1 -- n=1 run=srun run={--overlap,-N1,-n1,"$SIRE",parent} spawn
+	assert_children 'no parent'
+}

@@ -9,7 +9,10 @@ static void run(struct reader input)
 	char first[] = "n1", second[] = "n2.example";
 	struct berth nodes[] = { { first, first, 2, 1 },
 				 { second, second, 1, 0 } };
-	struct allocation allocation = { nodes, COUNT_OF(nodes), 1, 512 };
+	struct allocation allocation = { .nodes = nodes,
+					 .node_count = COUNT_OF(nodes),
+					 .cpus_per_rank = 1,
+					 .step_ranks_max = 512 };
 	struct spawn spawn;
 
 	if (spawn_decode(input, &spawn)) {

@@ -11,7 +11,10 @@ enum {
 static char names[NODES][16] = { "n1", "n2", "n3" };
 static char hosts[NODES][16] = { "n1", "second.example", "n3" };
 static struct berth nodes[NODES];
-static struct allocation allocation = { nodes, NODES, 1, 512 };
+static struct allocation allocation = { .nodes = nodes,
+					.node_count = NODES,
+					.cpus_per_rank = 1,
+					.step_ranks_max = 512 };
 
 static void allocate(uint32_t cpus, uint32_t first_ranks)
 {

@@ -132,7 +132,7 @@ static int run_srun(const struct child_setup *setup, int own[2], pid_t *pid)
 	    open_pair(&own[0], &fds[LAUNCH_FD_LIFELINE]) &&
 	    open_pair(&own[1], &fds[LAUNCH_FD_LETTERS]))
 		*pid = launch_srun(setup->job_id, setup->spawn,
-				   setup->allocation->cpus_per_rank, fds);
+				   setup->allocation, fds);
 	close_all(fds, COUNT_OF(fds));
 	if (*pid > 0)
 		pidfd = pidfd_open(*pid, 0);

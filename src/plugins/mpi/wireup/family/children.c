@@ -32,7 +32,7 @@ struct brood {
 	struct child *child;
 	/* By node of the allocation, as it then was: its ranks. */
 	uint32_t *loads;
-	uint32_t node_count;
+	uint32_t node_count, het_group;
 };
 
 struct children {
@@ -204,6 +204,7 @@ static void launch(struct brood *brood, const struct allocation *allocation,
 	hub_adopt_link(setup->hub, letters_fd);
 	brood->stage = STAGE_STARTING;
 	brood->node_count = allocation->node_count;
+	brood->het_group = allocation->het_group;
 	brood->loads = must_calloc(brood->node_count, sizeof(uint32_t));
 	for (uint32_t rank = 0; rank < count; rank++)
 		brood->loads[node_of[rank]]++;
@@ -236,12 +237,13 @@ static void count_ranks(const struct children *children,
 			allocation->nodes[loads[i].node].ranks +=
 				loads[i].ranks;
 	DL_FOREACH(children->broods, brood)
-		for (uint32_t node = 0;
-		     brood->stage != STAGE_ENDING &&
-		     brood->node_count == allocation->node_count &&
-		     node < brood->node_count;
-		     node++)
-			allocation->nodes[node].ranks += brood->loads[node];
+		if (brood->stage != STAGE_ENDING &&
+		    brood->het_group == allocation->het_group &&
+		    brood->node_count == allocation->node_count)
+			for (uint32_t node = 0; node < brood->node_count;
+			     node++)
+				allocation->nodes[node].ranks +=
+					brood->loads[node];
 }
 
 static void place(struct brood *brood, struct job_survey *survey)
@@ -265,6 +267,14 @@ static void place(struct brood *brood, struct job_survey *survey)
 	free(problem);
 }
 
+/* A survey covers one component of a heterogeneous job. */
+static bool is_surveyed(const struct brood *brood,
+			const struct job_survey *survey)
+{
+	return !survey->allocation.is_component ||
+	       !strcmp(callers_node(brood), survey->own_node);
+}
+
 static void start_survey(struct children *children);
 
 static void end_survey(struct children *children)
@@ -282,6 +292,10 @@ static void on_surveyed(void *owner)
 	DL_FOREACH_SAFE(children->broods, brood, next) {
 		if (brood->stage != STAGE_SURVEYING)
 			continue;
+		if (!is_surveyed(brood, children->survey)) {
+			brood->stage = STAGE_QUEUED;
+			continue;
+		}
 		place(brood, children->survey);
 		if (!brood->child)
 			drop(brood);
@@ -302,12 +316,15 @@ static void start_survey(struct children *children)
 	survey = must_calloc(1, sizeof(*survey));
 	*survey = (struct job_survey){ .loop = children->setup.of_hub->loop,
 				       .job_id = children->setup.of_hub->job_id,
+				       .own_node =
+					       must_strdup(callers_node(brood)),
 				       .done = on_surveyed,
 				       .owner = children };
 	if (job_survey_start(survey)) {
 		children->survey = survey;
 	} else {
 		cause = errno;
+		free(survey->own_node);
 		free(survey);
 	}
 	DL_FOREACH_SAFE(children->broods, brood, next) {

@@ -24,6 +24,9 @@ struct allocation {
 	uint32_t cpus_per_rank;
 	/* Slurm's MaxTasksPerNode. */
 	uint32_t step_ranks_max;
+	/* Of a heterogeneous job, with that number. */
+	bool is_component;
+	uint32_t het_group;
 };
 
 /*

@@ -46,9 +46,11 @@ static bool starts_with_any(const char *entry, const char *const *starts)
 static bool is_handed_down(const char *entry)
 {
 	static const char *const kept[] = {
-		"SLURM_ARRAY_", "SLURM_CLUSTER_NAME=", "SLURM_CONF",
-		"SLURM_JOB_",	"SLURM_JWT=",	       "SLURM_SACK_",
-		"SLURM_SPANK_", "SLURM_SUBMIT_",       NULL,
+		"SLURM_ARRAY_",	 "SLURM_CLUSTER_NAME=",
+		"SLURM_CONF",	 "SLURM_HET_SIZE=",
+		"SLURM_JOB_",	 "SLURM_JWT=",
+		"SLURM_SACK_",	 "SLURM_SPANK_",
+		"SLURM_SUBMIT_", NULL,
 	};
 	static const char *const of_slurm[] = { "SLURM_", "SRUN_", NULL };
 	static const char *const dropped[] = { "SLURM_JOB_NUM_NODES",
@@ -145,7 +147,8 @@ static pid_t run(char *const *argv, char *const *env, const int *fds)
 }
 
 pid_t launch_srun(uint32_t job_id, const struct spawn *spawn,
-		  uint32_t cpus_per_rank, const int fds[LAUNCH_FD_END])
+		  const struct allocation *allocation,
+		  const int fds[LAUNCH_FD_END])
 {
 	struct texts argv = { 0 }, env = { 0 };
 	char path[PATH_MAX] = "";
@@ -156,11 +159,13 @@ pid_t launch_srun(uint32_t job_id, const struct spawn *spawn,
 	    readlink("/proc/self/exe", path, sizeof(path) - 1) < 0)
 		return -1;
 	texts_add(&argv, path);
+	if (allocation->is_component)
+		texts_print(&argv, "--het-group=%u", allocation->het_group);
 	write_command(&argv, job_id, spawn);
 	for (char **entry = environ; *entry; entry++)
 		if (is_handed_down(*entry))
 			texts_add(&env, *entry);
-	texts_print(&env, DESCENT_VARIABLE "=%u", cpus_per_rank);
+	texts_print(&env, DESCENT_VARIABLE "=%u", allocation->cpus_per_rank);
 	pid = run(argv.each, env.each, fds);
 	texts_clear(&argv);
 	texts_clear(&env);

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/spawn.h"
+#include "family/placement.h"
 
 /* Marks that srun, and holds the CPUs that a rank counts for. */
 #define DESCENT_VARIABLE "SLURM_WIREUP_DESCENT"
@@ -33,6 +33,7 @@ struct descent launch_find_descent(void);
  * which is ENOTSUP in a program other than srun.
  */
 pid_t launch_srun(uint32_t job_id, const struct spawn *spawn,
-		  uint32_t cpus_per_rank, const int fds[LAUNCH_FD_END]);
+		  const struct allocation *allocation,
+		  const int fds[LAUNCH_FD_END]);
 
 #endif

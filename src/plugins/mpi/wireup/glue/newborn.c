@@ -39,6 +39,18 @@ static void edit_variable(char ***env, const char *edit)
 	free(name);
 }
 
+/* srun exports these options, and an srun of the child's would take them. */
+static void forget_launch(char **env)
+{
+	static const char *const names[] = { "SLURM_ARBITRARY_NODELIST",
+					     "SLURM_DISTRIBUTION",
+					     "SLURM_OPEN_MODE",
+					     "SLURM_OVERCOMMIT" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		unsetenvp(env, names[i]);
+}
+
 static struct texts split(const char *list, const char *separators)
 {
 	char *copy = must_strdup(list ? list : "");
@@ -215,6 +227,7 @@ struct newborn newborn_prepare(const struct step *step, uint32_t task,
 	if (spawn_from_text(step->ticket.spawn_text, &spawn))
 		app = spawn_app_of(&spawn, step->ranks[task]);
 	if (app) {
+		forget_launch(*env);
 		keep_to_gpus(env, spawn.gpus);
 		for (uint32_t i = 0; i < app->edits.count; i++)
 			if (!is_for_slurm(app->edits.each[i]))

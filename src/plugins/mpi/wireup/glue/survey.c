@@ -5,17 +5,29 @@
 
 #include "glue/release.h"
 
-static int look_up_allocation(uint32_t job_id,
-			      resource_allocation_response_msg_t **job)
+/* A list of the job's components, of which a plain job has one. */
+static int look_up_components(uint32_t job_id, slurm_list_t *components)
 {
 #if SLURM_IS_AT_LEAST(26, 5)
-	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
-
-	id.job_id = job_id;
-	return slurm_allocation_lookup(id, job);
+	return slurm_het_job_lookup_jid(job_id, components);
 #else
-	return slurm_allocation_lookup(job_id, job);
+	return slurm_het_job_lookup(job_id, components);
 #endif
+}
+
+static uint32_t job_id_of(const resource_allocation_response_msg_t *job)
+{
+#if SLURM_IS_AT_LEAST(25, 11)
+	return job->step_id.job_id;
+#else
+	return job->job_id;
+#endif
+}
+
+static void note_refusal(struct job_survey *survey)
+{
+	survey->problem = must_format("slurmctld says of job %u: %s",
+				      survey->job_id, slurm_strerror(errno));
 }
 
 static void read_nodes(struct allocation *allocation, host_list_t names,
@@ -80,32 +92,59 @@ static void read_step(struct job_survey *survey, host_list_t names,
 	slurm_job_step_layout_free(layout);
 }
 
+static void read_component(struct job_survey *survey, host_list_t names,
+			   const resource_allocation_response_msg_t *job)
+{
+	job_step_info_response_msg_t *steps = NULL;
+
+	read_nodes(&survey->allocation, names, job);
+	if (list_steps(job_id_of(job), &steps) || !steps) {
+		note_refusal(survey);
+		return;
+	}
+	for (uint32_t i = 0; i < steps->job_step_count; i++) {
+		job_step_info_t *step = &steps->job_steps[i];
+
+		if (step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID &&
+		    step->state == JOB_RUNNING && step->nodes)
+			read_step(survey, names, step);
+	}
+	slurm_free_job_step_info_response_msg(steps);
+}
+
+static void find_component(struct job_survey *survey, slurm_list_t components)
+{
+	resource_allocation_response_msg_t *job;
+	bool found = false;
+
+	survey->allocation.is_component = list_count(components) > 1;
+	while (!found && (job = list_pop(components))) {
+		host_list_t names = hostlist_create(job->node_list);
+
+		found = hostlist_find(names, survey->own_node) >= 0;
+		if (found)
+			read_component(survey, names, job);
+		else
+			survey->allocation.het_group++;
+		hostlist_destroy(names);
+		slurm_free_resource_allocation_response_msg(job);
+	}
+	if (!found)
+		survey->problem =
+			must_format("%s is no longer a node of job %u",
+				    survey->own_node, survey->job_id);
+}
+
 static void *run(void *argument)
 {
 	struct job_survey *survey = argument;
-	resource_allocation_response_msg_t *job = NULL;
-	job_step_info_response_msg_t *steps = NULL;
+	slurm_list_t components = NULL;
 
-	if (look_up_allocation(survey->job_id, &job) || !job ||
-	    list_steps(survey->job_id, &steps) || !steps) {
-		survey->problem =
-			must_format("slurmctld says of job %u: %s",
-				    survey->job_id, slurm_strerror(errno));
-	} else {
-		host_list_t names = hostlist_create(job->node_list);
-
-		read_nodes(&survey->allocation, names, job);
-		for (uint32_t i = 0; i < steps->job_step_count; i++) {
-			job_step_info_t *step = &steps->job_steps[i];
-
-			if (step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID &&
-			    step->state == JOB_RUNNING && step->nodes)
-				read_step(survey, names, step);
-		}
-		hostlist_destroy(names);
-	}
-	slurm_free_job_step_info_response_msg(steps);
-	slurm_free_resource_allocation_response_msg(job);
+	if (look_up_components(survey->job_id, &components) || !components)
+		note_refusal(survey);
+	else
+		find_component(survey, components);
+	FREE_NULL_LIST(components);
 	eventfd_write(survey->bell.fd, 1);
 	return NULL;
 }
@@ -153,4 +192,5 @@ void job_survey_clear(struct job_survey *survey)
 	free(survey->allocation.nodes);
 	blob_drop(survey->loads);
 	free(survey->problem);
+	free(survey->own_node);
 }

@@ -15,10 +15,12 @@ struct load {
 	uint32_t step, node, ranks;
 };
 
-/* The owner fills in the first four fields and zeroes the rest. */
+/* The owner fills in the first five fields and zeroes the rest. */
 struct job_survey {
 	struct loop *loop;
 	uint32_t job_id;
+	/* Picks a heterogeneous job's component. Clearing frees it. */
+	char *own_node;
 	/* Once, on the loop. The callee may clear the survey. */
 	void (*done)(void *owner);
 	void *owner;
