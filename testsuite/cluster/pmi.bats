@@ -20,12 +20,12 @@ MAPPING='ask=cmd=get kvsname=x key=PMI_process_mapping'
 	done
 }
 
-@test "PMI-1 agrees on 1.1 or 1.2, and describes the job" {
+@test "PMI-1 offers 1.2, and describes the job" {
 	play -N2 -n3 -- pmi1 init '0:ask=cmd=init pmi_version=1 pmi_subversion=1' \
 		'0:ask=cmd=init pmi_version=1 pmi_subversion=2' 0:ask=cmd=get_maxes \
 		0:ask=cmd=get_appnum 0:ask=cmd=get_universe_size "0:$MAPPING" finalize
 	assert_success
-	assert_lines '0: cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1' \
+	assert_lines '0: cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=2' \
 		'0: cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=2' \
 		'0: cmd=maxes rc=0 kvsname_max=64 keylen_max=64 vallen_max=850' \
 		'0: cmd=appnum rc=0 appnum=0' '0: cmd=universe_size rc=0 size=3' \

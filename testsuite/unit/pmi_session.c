@@ -151,7 +151,7 @@ static void ask(uint32_t rank, const char *request, const char *reply)
 static void init(uint32_t rank)
 {
 	ask(rank, "cmd=init pmi_version=1 pmi_subversion=1",
-	    "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=1");
+	    "cmd=response_to_init rc=0 pmi_version=1 pmi_subversion=2");
 }
 
 static void init_all(void)

@@ -32,13 +32,12 @@ static void run_init(struct pmi_session *session,
 		     const struct pmi_request *request, const char *command)
 {
 	struct roster *roster = session->server->roster;
-	uint32_t version = 0, subversion = 0;
+	uint32_t version = 0;
 	struct pmi_reply reply;
 	enum offer spoken;
 	bool known;
 
 	parse_u32(pmi_field(request, "pmi_version"), &version);
-	parse_u32(pmi_field(request, "pmi_subversion"), &subversion);
 	known = version == 1 || version == 2;
 	spoken = version == 1 ? OFFER_PMI1 : OFFER_PMI2;
 	if (known && (session->server->job->withheld & spoken)) {
@@ -53,10 +52,8 @@ static void run_init(struct pmi_session *session,
 	reply = pmi_reply_to(request, command,
 			     known ? NULL : "unknown_version");
 	pmi_reply_add_number(&reply, "pmi_version", version == 1 ? 1 : 2);
-	pmi_reply_add_number(&reply, "pmi_subversion",
-			     version != 1     ? 0
-			     : subversion < 2 ? 1
-					      : 2);
+	/* MPICH 5 says 1.1, and uses the group barrier if it hears 1.2. */
+	pmi_reply_add_number(&reply, "pmi_subversion", version == 1 ? 2 : 0);
 	pmi_session_send(session, reply);
 }
 

@@ -145,7 +145,8 @@ void family_stop_worker(struct family *family)
 
 int family_exit_code(const struct family *family)
 {
-	return judge_saw_bad_exit(hub_judge(family->hub))
-		       ? 0
-		       : children_exit_code(family->children);
+	if (judge_saw_bad_exit(hub_judge(family->hub)) &&
+	    !hub_has_survived(family->hub))
+		return 0;
+	return children_exit_code(family->children);
 }

@@ -284,6 +284,8 @@ int mpi_p_client_fini(mpi_plugin_client_state_t *state)
 		family_stop_worker(step->family);
 		result = family_exit_code(step->family);
 		verdict = hub_verdict(step->hub);
+		if (!result && hub_has_survived(step->hub))
+			result = EXIT_CODE_ZERO;
 		if (step->trace_file)
 			write_trace(step);
 	}
