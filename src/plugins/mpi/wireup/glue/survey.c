@@ -9,7 +9,10 @@
 static int look_up_components(uint32_t job_id, slurm_list_t *components)
 {
 #if SLURM_IS_AT_LEAST(26, 5)
-	return slurm_het_job_lookup_jid(job_id, components);
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	return slurm_het_job_lookup(id, components);
 #else
 	return slurm_het_job_lookup(job_id, components);
 #endif
