@@ -65,6 +65,28 @@ static inline void kill_step(uint32_t job_id, uint32_t step_id)
 #endif
 }
 
+/* A list of the job's components, of which a plain job has one. */
+static inline int look_up_components(uint32_t job_id, slurm_list_t *components)
+{
+#if SLURM_IS_AT_LEAST(26, 5)
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	return slurm_het_job_lookup(id, components);
+#else
+	return slurm_het_job_lookup(job_id, components);
+#endif
+}
+
+static inline uint32_t job_id_of(const resource_allocation_response_msg_t *job)
+{
+#if SLURM_IS_AT_LEAST(25, 11)
+	return job->step_id.job_id;
+#else
+	return job->job_id;
+#endif
+}
+
 /* Those of one job, or of all for NO_VAL. */
 static inline int list_steps(uint32_t job_id,
 			     job_step_info_response_msg_t **steps)

@@ -5,28 +5,6 @@
 
 #include "glue/release.h"
 
-/* A list of the job's components, of which a plain job has one. */
-static int look_up_components(uint32_t job_id, slurm_list_t *components)
-{
-#if SLURM_IS_AT_LEAST(26, 5)
-	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
-
-	id.job_id = job_id;
-	return slurm_het_job_lookup(id, components);
-#else
-	return slurm_het_job_lookup(job_id, components);
-#endif
-}
-
-static uint32_t job_id_of(const resource_allocation_response_msg_t *job)
-{
-#if SLURM_IS_AT_LEAST(25, 11)
-	return job->step_id.job_id;
-#else
-	return job->job_id;
-#endif
-}
-
 static void note_refusal(struct job_survey *survey)
 {
 	survey->problem = must_format("slurmctld says of job %u: %s",
