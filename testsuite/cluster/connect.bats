@@ -7,7 +7,7 @@ load connect
 
 @test "names are published, found, refused twice and withdrawn within a step" {
 	open_job 2
-	envoy a n1,n2 2 0:lookup=k 0:publish=k,v 0:publish=n,#7 barrier 1:publish=k,w 1:lookup=k+x+n \
+	envoy a n1,n2 2 0:lookup=k 0:publish=k,v 0:publish=n,#7 barrier 1:publish=k,w 1:lookup=k+x+n,custom \
 		1:unpublish=k 1:publish=k,w,custom barrier 0:unpublish=k 0:lookup=k+n 0:unpublish 0:lookup=n
 	finish a
 	assert_success
@@ -66,23 +66,28 @@ load connect
 
 @test "two steps connect, read each other's keys, fence and disconnect" {
 	open_job 3
-	local play=(connect 'get=all,pmix.job.size' 'get=1,pmix.hname' 'get=1,x' 'put=y,late' fence=collect
-		'get=0,y,cached' 'get=9,x' disconnect)
+	local play=(connect 'get=all,pmix.job.size' 'get=all,pmix.num.nodes' 'get=1,x' 'get=9,x' fence disconnect)
 	envoy a n1,n2 3 put=x,a 0:publish=a,1 meet=b "${play[@]}"
 	envoy b n2,n3 2 put=x,b 0:publish=b,1 meet=a "${play[@]}"
-	finish a
-	assert_success
-	assert_matches '^[0-2] ((dis)?connect ok|fence ok|get (ok (#2|n3|b1|late0)|not-found))$' 24
-	finish b
-	assert_success
-	assert_matches '^[01] ((dis)?connect ok|fence ok|get (ok (#3|n2|a1|late0)|not-found))$' 16
+	assert_step a '0 publish ok' {0..2}' '{{connect,fence,disconnect}' ok','get ok '{'#2','#2',b1},'get not-found'}
+	assert_step b '0 publish ok' {0..1}' '{{connect,fence,disconnect}' ok','get ok '{'#3','#2',a1},'get not-found'}
+}
+
+@test "what a fence has collected outlasts the other step, and is not taken for this one's" {
+	open_job 2
+	envoy a n1,n2 2 put=x,a 0:publish=a,1 meet=b fence=collect put=y,a fence=collect await=ended \
+		get=0,x get=1,y get=1,never meet=a get=0,x get=1,y
+	envoy b n1,n2 2 put=x,b 0:publish=b,1 meet=a fence=collect put=y,b fence=collect
+	assert_step b '0 publish ok' {0,0,1,1}' fence ok'
+	touch ended
+	assert_step a '0 publish ok' {0,0,1,1}' fence ok' {0,1}' get '{'ok '{b0,b1,a0,a1},unreachable}
 }
 
 @test "a get needs no connect, and waits for the key" {
 	open_job 2
 	envoy a n1 1 publish=a,1 await=asked put=x,a await=over
-	envoy b n2 1 meet=a get=all,pmix.job.size get=0,pmix.hname get=0,x,timeout touch=asked get=0,x touch=over
-	assert_step b '0 get ok #1' '0 get ok n1' '0 get timeout' '0 get ok a0'
+	envoy b n2 1 meet=a get=0,x,timeout touch=asked get=0,x get=all,pmix.job.size touch=over
+	assert_step b '0 get ok #1' '0 get timeout' '0 get ok a0'
 	assert_step a '0 publish ok'
 }
 
@@ -136,8 +141,8 @@ load connect
 	for ending in exit cancel kill; do
 		envoy b n2 1 publish=b,1 await="$ending"
 		eventually 10 has_printed b publish
-		envoy a n1 2 meet=b get=all,pmix.job.size 0:get=0,x 1:get=0,y connect fence lookup=b
-		eventually 10 has_printed a 'get ok' 2
+		envoy a n1 2 meet=b lookup=b 0:get=0,x 1:get=0,y connect fence lookup=b
+		eventually 10 has_printed a 'lookup ok' 2
 		case $ending in
 		exit) touch exit ;;
 		cancel) scancel "$job.$turn" ;;

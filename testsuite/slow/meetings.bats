@@ -1,5 +1,5 @@
-# Steps whose srun is stopped, and many that meet at once.
-# sandbox: --nodes 2 --cpus 64
+# Steps that meet: with a stopped srun, many at once, and large ones.
+# sandbox: --nodes 2 --cpus 160
 
 # "load" looks beside the test file, also for what connect.bash loads.
 BATS_TEST_DIRNAME=$BATS_TEST_DIRNAME/../cluster load connect
@@ -38,4 +38,19 @@ BATS_TEST_DIRNAME=$BATS_TEST_DIRNAME/../cluster load connect
 	for ((number = 0; number < count; number++)); do
 		assert_step "s$number" '0 publish ok' "0 lookup ok v$(((number + 1) % count))"
 	done
+}
+
+@test "a step of 300 ranks and another collect 30 MB in one fence" {
+	local value
+	value=$(printf 'x%.0s' {1..100000})
+	salloc --no-shell -N2 --exclusive
+	job=$(job_id)
+	open_jobs+=("$job")
+	LIMIT=200 envoy large n1,n2 300 "put=x,$value" 0:publish=large,1 meet=small connect fence=collect disconnect
+	LIMIT=200 envoy small n1 1 publish=small,1 meet=large connect get=all,pmix.job.size get=7,x fence=collect \
+		get=298,x disconnect
+	assert_step small '0 '{publish,connect,fence,disconnect}' ok' '0 get ok #300' "0 get ok $value"{7,298}
+	finish large
+	assert_success
+	assert_matches '^[0-9]+ ((dis)?connect|fence) ok$' 900
 }

@@ -18,6 +18,14 @@ struct registration {
 	UT_hash_handle hh;
 };
 
+struct collected {
+	/* The step, and then the rank. */
+	uint64_t owner;
+	struct blob *storage;
+	struct reader data;
+	UT_hash_handle hh;
+};
+
 struct foreign_get {
 	uint32_t id;
 	pmix_proc_t proc;
@@ -36,6 +44,7 @@ static struct {
 	struct server *server;
 	pmix_server_dmodex_req_fn_t get_in_step;
 	struct registration *registrations;
+	struct collected *collected;
 	struct foreign_get *sent;
 	uint32_t next_id;
 
@@ -68,6 +77,38 @@ void foreign_register(uint32_t step)
 
 	if (step != server->job->step_id)
 		register_namespace(proc.nspace, steps_layout(server, step));
+}
+
+static struct collected *find_collected(uint32_t step, uint32_t rank)
+{
+	uint64_t owner = (uint64_t)step << 32 | rank;
+	struct collected *found;
+
+	HASH_FIND(hh, foreign.collected, &owner, sizeof(owner), found);
+	return found;
+}
+
+void foreign_keep(struct blob *storage, struct reader collected)
+{
+	while (collected.size) {
+		uint32_t step = take_u32(&collected);
+		uint32_t rank = take_u32(&collected);
+		uint64_t size = take_u64(&collected);
+		const void *data = take_bytes(&collected, size);
+		struct collected *kept = find_collected(step, rank);
+
+		if (collected.failed || step == foreign.server->job->step_id)
+			continue;
+		if (!kept) {
+			kept = must_calloc(1, sizeof(*kept));
+			kept->owner = (uint64_t)step << 32 | rank;
+			HASH_ADD(hh, foreign.collected, owner,
+				 sizeof(kept->owner), kept);
+		}
+		blob_drop(kept->storage);
+		kept->storage = blob_hold(storage);
+		kept->data = reader_of(data, size);
+	}
 }
 
 static void drop_storage(void *storage)
@@ -109,11 +150,10 @@ static void on_timeout(void *owner)
 	finish(get, PMIX_ERR_TIMEOUT);
 }
 
-static void ask(struct foreign_get *get, const struct layout *layout)
+static void ask(struct foreign_get *get)
 {
 	struct blob *body = blob_create();
 
-	get->owner.node = layout->node_of[get->proc.rank];
 	blob_put_u32(body, MESSAGE_FETCH);
 	blob_put_u32(body, get->id);
 	blob_put_u32(body, 0);
@@ -125,6 +165,22 @@ static void ask(struct foreign_get *get, const struct layout *layout)
 	post_send(foreign.server, get->owner, LETTER_FETCH, body);
 }
 
+static void serve(struct foreign_get *get, const struct layout *layout)
+{
+	const struct collected *kept =
+		find_collected(get->owner.step, get->proc.rank);
+
+	get->owner.node = layout->node_of[get->proc.rank];
+	if (!kept || !*get->key ||
+	    !memmem(kept->data.data, kept->data.size, get->key,
+		    strlen(get->key) + 1)) {
+		ask(get);
+		return;
+	}
+	answer(get, PMIX_SUCCESS, kept->storage, kept->data);
+	finish(get, PMIX_SUCCESS);
+}
+
 static void on_described(void *waiter, const struct layout *layout)
 {
 	struct foreign_get *get = waiter;
@@ -133,7 +189,7 @@ static void on_described(void *waiter, const struct layout *layout)
 	if (get->done)
 		register_namespace(get->proc.nspace, layout);
 	if (get->done && layout && get->proc.rank < layout->rank_count)
-		ask(get, layout);
+		serve(get, layout);
 	else if (layout && get->proc.rank == PMIX_RANK_WILDCARD)
 		finish(get, PMIX_SUCCESS);
 	else
@@ -226,6 +282,20 @@ static void on_gone(void *owner, struct party party, const struct report *why)
 			finish(get, PMIX_ERR_UNREACH);
 }
 
+static void forget_collected(void)
+{
+	struct collected *kept = foreign.collected;
+
+	HASH_CLEAR(hh, foreign.collected);
+	while (kept) {
+		struct collected *next = kept->hh.next;
+
+		blob_drop(kept->storage);
+		free(kept);
+		kept = next;
+	}
+}
+
 void foreign_forget_all(void)
 {
 	struct registration *known = foreign.registrations;
@@ -233,6 +303,7 @@ void foreign_forget_all(void)
 
 	HASH_ITER(hh, foreign.sent, get, next)
 		finish(get, PMIX_ERR_UNREACH);
+	forget_collected();
 	HASH_CLEAR(hh, foreign.registrations);
 	while (known) {
 		struct registration *later = known->hh.next;

@@ -8,6 +8,11 @@
 void foreign_open(const struct pmix_host *host);
 /* Tells libpmix of a step whose layout is known, unless it has been told. */
 void foreign_register(uint32_t step);
+/*
+ * Keeps what a fence has collected, for later gets: for each rank its step, its
+ * rank, a u64 size and its data. Holds the storage.
+ */
+void foreign_keep(struct blob *storage, struct reader collected);
 /* As a program ends: the next may meet other programs under those names. */
 void foreign_forget_all(void);
 

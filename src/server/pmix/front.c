@@ -167,7 +167,7 @@ static void on_first_call(void *owner)
 	log_front_open(&front->host);
 	queries_front_open(&front->host);
 	publishing_open(&front->host);
-	joint_open(&front->host);
+	joint_open(&front->host, front->archive);
 	foreign_open(&front->host);
 	pulls_open(&front->host, front->gate);
 	pushes_open(&front->host);

@@ -30,8 +30,6 @@ struct joint {
 	bool has_lost_member;
 	/* 0 for none. */
 	uint64_t deadline;
-	char *data;
-	size_t size;
 	/* Both are NULL once libpmix has its answer. */
 	pmix_op_cbfunc_t done;
 	pmix_modex_cbfunc_t done_with_data;
@@ -45,27 +43,17 @@ struct joint {
 };
 
 static struct server *server;
+static struct archive *archive;
 static pmix_server_fencenb_fn_t fence_in_step;
 static struct joint *joints;
 
-static void drop_storage(void *storage)
-{
-	blob_drop(storage);
-}
-
-static void answer(struct joint *joint, pmix_status_t status,
-		   const struct outcome *outcome)
+static void answer(struct joint *joint, pmix_status_t status)
 {
 	bool is_too_late = joint->kind == ASSEMBLY_CONNECT && joint->deadline &&
 			   now_ms() + CONNECT_MARGIN_MS > joint->deadline;
 
 	if (joint->done && !is_too_late)
 		joint->done(status, joint->context);
-	else if (joint->done_with_data && outcome && outcome->data.size)
-		joint->done_with_data(status, (const char *)outcome->data.data,
-				      outcome->data.size, joint->context,
-				      drop_storage,
-				      blob_hold(outcome->storage));
 	else if (joint->done_with_data)
 		joint->done_with_data(status, NULL, 0, joint->context, NULL,
 				      NULL);
@@ -75,7 +63,7 @@ static void answer(struct joint *joint, pmix_status_t status,
 
 static void finish(struct joint *joint, pmix_status_t status)
 {
-	answer(joint, status, NULL);
+	answer(joint, status);
 	joint->is_over = true;
 	loop_cancel(server->loop, &joint->timeout);
 	if (joint->gather)
@@ -85,7 +73,6 @@ static void finish(struct joint *joint, pmix_status_t status)
 	DL_DELETE(joints, joint);
 	assembly_clear(&joint->assembly);
 	free(joint->procs);
-	free(joint->data);
 	free(joint);
 }
 
@@ -107,7 +94,8 @@ static void on_gathered(void *waiter, const struct outcome *outcome)
 	if (!outcome->failure) {
 		if (joint->kind == ASSEMBLY_FENCE)
 			taps_pass_fence(own_ranks(joint));
-		answer(joint, PMIX_SUCCESS, outcome);
+		foreign_keep(outcome->storage, outcome->data);
+		answer(joint, PMIX_SUCCESS);
 	}
 	finish(joint, PMIX_ERR_UNREACH);
 }
@@ -133,10 +121,34 @@ static enum assembly_effect effect_of(const struct joint *joint)
 	return server->job->surviving ? EFFECT_CONNECTS : EFFECT_BINDS;
 }
 
+/* As foreign_keep() reads it. */
+static struct blob *collect(const struct joint *joint)
+{
+	struct blob *all = blob_create();
+
+	for (uint32_t task = 0;
+	     joint->collects && task < server->own->rank_count; task++) {
+		uint32_t rank = server->own->ranks[task];
+		struct blob *data = rankset_has(own_ranks(joint), rank)
+					    ? archive_peek(archive, task, "")
+					    : NULL;
+
+		if (!data)
+			continue;
+		blob_put_u32(all, server->job->step_id);
+		blob_put_u32(all, rank);
+		blob_put_u64(all, data->size);
+		blob_put(all, data->data, data->size);
+		blob_drop(data);
+	}
+	return all;
+}
+
 static void on_resolved(void *waiter, struct assembly *members)
 {
 	struct joint *joint = waiter;
 	struct gather *gather;
+	struct blob *data;
 
 	joint->is_resolving = false;
 	if (members)
@@ -148,9 +160,10 @@ static void on_resolved(void *waiter, struct assembly *members)
 	joint->assembly.kind = joint->kind;
 	for (uint32_t i = 0; i < members->count; i++)
 		foreign_register(members->delegations[i].step);
+	data = collect(joint);
 	gather = gather_enter(server, &joint->assembly, effect_of(joint),
-			      reader_of(joint->data, joint->size), on_gathered,
-			      joint);
+			      blob_reader(data), on_gathered, joint);
+	blob_drop(data);
 	if (gather)
 		joint->gather = gather;
 }
@@ -227,7 +240,10 @@ static bool names_another_step(const pmix_proc_t procs[], size_t count)
 	return false;
 }
 
-/* The data is the host's to free. */
+/*
+ * Before 6.0, libpmix's own data names a rank by a number alone, and would be
+ * stored as that of this step's ranks. It is the host's to free.
+ */
 static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
 			      const pmix_info_t infos[], size_t info_count,
 			      char *data, size_t size, pmix_modex_cbfunc_t done,
@@ -236,12 +252,11 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t count,
 	if (!names_another_step(procs, count))
 		return fence_in_step(procs, count, infos, info_count, data,
 				     size, done, context);
+	free(data);
 	return post(procs, count, infos, info_count,
 		    (struct joint){ .kind = ASSEMBLY_FENCE,
 				    .collects = infos_flag(infos, info_count,
 							   PMIX_COLLECT_DATA),
-				    .data = data,
-				    .size = size,
 				    .done_with_data = done,
 				    .context = context });
 }
@@ -254,8 +269,9 @@ void joint_cancel_all(void)
 		finish(joint, PMIX_ERR_UNREACH);
 }
 
-void joint_open(const struct pmix_host *host)
+void joint_open(const struct pmix_host *host, struct archive *own_archive)
 {
+	archive = own_archive;
 	server = host->server;
 	fence_in_step = host->module->fence_nb;
 	host->module->fence_nb = on_fence;

@@ -270,13 +270,13 @@ static void look_up(void *context)
 {
 	struct errand *errand = context;
 	struct name_client client = client_of(errand, on_looked_up);
-	struct search search = { .label.range = read_range(errand) };
+	/* Its PMIX_RANGE is ignored: Open MPI 5.0.7 leaves it uninitialized. */
+	struct search search = { .label.range = RANGE_JOB };
 	uint32_t timeout_s =
 		infos_number(errand->infos, errand->info_count, PMIX_TIMEOUT);
 
-	if (!errand->key_count)
+	if (!errand->key_count) {
 		note_failure(errand, PMIX_ERR_BAD_PARAM);
-	if (errand->status != PMIX_SUCCESS) {
 		finish(errand);
 		return;
 	}

@@ -45,7 +45,6 @@ static void read_option(const char *word)
 		{ "lasting", PMIX_PERSISTENCE, PMIX_PERSIST,
 		  PMIX_PERSIST_SESSION },
 		{ "collect", PMIX_COLLECT_DATA, PMIX_BOOL, true },
-		{ "cached", PMIX_OPTIONAL, PMIX_BOOL, true },
 	};
 
 	for (size_t i = 0; i < sizeof(choices) / sizeof(*choices); i++)
