@@ -14,7 +14,7 @@
 #include "common/blob.h"
 
 #ifndef WIRE_VERSION
-#define WIRE_VERSION 2
+#define WIRE_VERSION 3
 #endif
 
 enum {
