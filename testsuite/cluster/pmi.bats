@@ -62,7 +62,7 @@ MAPPING='ask=cmd=get kvsname=x key=PMI_process_mapping'
 	play -N2 -n4 --exclusive -m cyclic -- pmi2 init 1:job=PMI_process_mapping 1:job=universeSize 1:job=other \
 		1:appnum finalize
 	assert_success
-	assert_lines '1: (vector,(0,2,1),(0,2,1))' '1: 16' '1: none' '1: appnum 0'
+	assert_lines '1: (vector,(0,2,1),(0,2,1))' '1: 256' '1: none' '1: appnum 0'
 }
 
 @test "PMI-2 node attributes stay on their node, and can be waited for" {
