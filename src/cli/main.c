@@ -48,7 +48,6 @@ static void print_usage(FILE *stream)
 	      "  wireup doctor\n"
 	      "  srun --mpi=wireup -N4 wireup ping\n"
 	      "  wireup status --ranks 1234.0\n"
-	      "  wireup tail 1234.0 --ranks 3,8-11\n"
 	      "  wireup ping --help\n",
 	      stream);
 }

@@ -22,8 +22,8 @@ static const char usage[] =
 	"  --keep-open  leave the rank's input open, for another feed\n"
 	"\n"
 	"Examples:\n"
-	"  wireup feed 1234.0 --rank 3 <input\n"
-	"  echo backtrace | wireup feed 1234.0 --rank 3 --keep-open\n";
+	"  echo backtrace | wireup feed 1234.0 --rank 3 --keep-open\n"
+	"  echo quit | wireup feed 1234.0 --rank 3\n";
 
 struct feed {
 	struct viewer viewer;

@@ -28,7 +28,7 @@ static const char usage[] =
 	"\n"
 	"Examples:\n"
 	"  wireup tail 1234.0 --ranks 3,8-11\n"
-	"  wireup tail 1234.0 --ranks 0 --raw >copy\n";
+	"  wireup tail 1234.0 --ranks 0 --raw\n";
 
 struct followed {
 	struct lines lines;

@@ -23,7 +23,7 @@ struct output {
 	bool has_failed;
 };
 
-static bool is_open(const struct output *output)
+bool output_is_open(const struct output *output)
 {
 	return output->task.fd >= 0;
 }
@@ -32,7 +32,7 @@ void output_resume(struct output *output)
 {
 	uint32_t events = EPOLLIN;
 
-	if (!is_open(output))
+	if (!output_is_open(output))
 		return;
 	if (spout_is_busy(&output->slurm))
 		events = 0;
@@ -102,7 +102,7 @@ void output_drain(struct output *output)
 {
 	size_t total = 0, size = 1;
 
-	while (size && total <= PIPE_MAX && is_open(output) &&
+	while (size && total <= PIPE_MAX && output_is_open(output) &&
 	       !spout_is_busy(&output->slurm)) {
 		size = copy(output);
 		total += size;
@@ -123,11 +123,6 @@ struct output *output_create(const struct output_setup *setup)
 		   output);
 	output_resume(output);
 	return output;
-}
-
-bool output_is_busy(const struct output *output)
-{
-	return spout_is_busy(&output->slurm);
 }
 
 void output_destroy(struct output *output)

@@ -29,7 +29,7 @@ void output_destroy(struct output *output);
 void output_resume(struct output *output);
 /* The task has exited: copies what it has left, whoever holds the source up. */
 void output_drain(struct output *output);
-/* Whether bytes wait for Slurm to take them. */
-bool output_is_busy(const struct output *output);
+/* Until Slurm has all its bytes, and its end. */
+bool output_is_open(const struct output *output);
 
 #endif

@@ -28,8 +28,8 @@ struct echo {
 
 struct switchboard {
 	struct server *server;
-	/* Both NULL unless the step is forwarded. */
-	struct task *tasks;
+	/* All three are NULL unless the step is forwarded. */
+	struct task *tasks, *end;
 	struct sources *sources;
 	uint32_t running;
 	struct stream_user follower, feeder;
@@ -37,13 +37,6 @@ struct switchboard {
 	struct timer echo, resume;
 	bool is_ending, is_closed;
 };
-
-#define EACH_TASK(switchboard, task)                                           \
-	for (struct task *task = (switchboard)->tasks;                         \
-	     (task) &&                                                         \
-	     (task) < (switchboard)->tasks +                                   \
-			      (switchboard)->server->own->rank_count;          \
-	     (task)++)
 
 static void send_message(void *owner, struct stream_peer to,
 			 struct blob *message)
@@ -78,10 +71,12 @@ static bool is_busy(void *owner)
 {
 	const struct switchboard *switchboard = owner;
 
-	EACH_TASK(switchboard, task)
-	for (size_t i = 0; i < COUNT_OF(task->outputs); i++)
-		if (task->outputs[i] && output_is_busy(task->outputs[i]))
-			return true;
+	for (struct task *task = switchboard->tasks; task != switchboard->end;
+	     task++)
+		for (size_t i = 0; i < COUNT_OF(task->outputs); i++)
+			if (task->outputs[i] &&
+			    output_is_open(task->outputs[i]))
+				return true;
 	return switchboard->sources && !switchboard->is_ending &&
 	       !sources_are_acknowledged(switchboard->sources);
 }
@@ -93,15 +88,19 @@ static void note_progress(struct switchboard *switchboard)
 		server_review_soon(switchboard->server);
 }
 
+static void resume_outputs(struct switchboard *switchboard)
+{
+	for (struct task *task = switchboard->tasks; task != switchboard->end;
+	     task++)
+		for (size_t i = 0; i < COUNT_OF(task->outputs); i++)
+			if (task->outputs[i])
+				output_resume(task->outputs[i]);
+}
+
 static void resume(void *owner)
 {
-	struct switchboard *switchboard = owner;
-
-	EACH_TASK(switchboard, task)
-	for (size_t i = 0; i < COUNT_OF(task->outputs); i++)
-		if (task->outputs[i])
-			output_resume(task->outputs[i]);
-	note_progress(switchboard);
+	resume_outputs(owner);
+	note_progress(owner);
 }
 
 static void resume_soon(struct switchboard *switchboard)
@@ -146,9 +145,10 @@ static void feed(struct switchboard *switchboard, struct stream_peer from,
 	uint32_t sequence;
 
 	if (message->kind != STREAM_FRAGMENT) {
-		EACH_TASK(switchboard, task)
-		if (task->input)
-			input_receive(task->input, from, message);
+		for (struct task *task = switchboard->tasks;
+		     task != switchboard->end; task++)
+			if (task->input)
+				input_receive(task->input, from, message);
 		return;
 	}
 	if (fragment_read(message->rest, &sequence, &fragment))
@@ -250,9 +250,10 @@ static void forget(struct switchboard *switchboard,
 	for (size_t i = 0; i < COUNT_OF(users); i++)
 		if (users[i].owner)
 			users[i].forget(users[i].owner, is_gone, context);
-	EACH_TASK(switchboard, task)
-	if (task->input)
-		input_forget(task->input, is_gone, context);
+	for (struct task *task = switchboard->tasks; task != switchboard->end;
+	     task++)
+		if (task->input)
+			input_forget(task->input, is_gone, context);
 	if (switchboard->sources)
 		sources_forget(switchboard->sources, is_gone, context);
 }
@@ -293,14 +294,17 @@ static void diagnose(struct task *task, const struct report *report)
 
 static void diagnose_exit(struct task *task, int wait_status)
 {
+	const struct server *server = task->switchboard->server;
+	char *where = must_format("in step %u.%u", server->job->job_id,
+				  server->job->step_id);
 	struct report report =
-		report_exit(task->rank, task->switchboard->server->own->name,
-			    wait_status, "while its streams were forwarded");
+		report_exit(task->rank, server->own->name, wait_status, where);
 
 	if (wait_status)
 		diagnose(task, &report);
 	source_end(task->diagnostics);
 	task->diagnostics = NULL;
+	free(where);
 }
 
 static void review(void *owner)
@@ -309,11 +313,13 @@ static void review(void *owner)
 	int wait_status;
 
 	forget(switchboard, is_lost_node, switchboard->server);
-	EACH_TASK(switchboard, task)
-	if (task->diagnostics &&
-	    roster_exit_status(switchboard->server->roster,
-			       task - switchboard->tasks, &wait_status))
-		diagnose_exit(task, wait_status);
+	resume_outputs(switchboard);
+	for (struct task *task = switchboard->tasks; task != switchboard->end;
+	     task++)
+		if (task->diagnostics &&
+		    roster_exit_status(switchboard->server->roster,
+				       task - switchboard->tasks, &wait_status))
+			diagnose_exit(task, wait_status);
 }
 
 /* A file is complete by the time that srun hears of the node's last task. */
@@ -407,6 +413,7 @@ static void open_tasks(struct switchboard *switchboard, int first_fd)
 
 	switchboard->sources = sources_create(switchboard_route(switchboard));
 	switchboard->tasks = must_calloc(own->rank_count, sizeof(struct task));
+	switchboard->end = switchboard->tasks + own->rank_count;
 	switchboard->running = own->rank_count;
 	for (uint32_t i = 0; i < own->rank_count; i++) {
 		struct task *task = &switchboard->tasks[i];
@@ -426,8 +433,8 @@ static void destroy(void *owner)
 		switchboard->follower.destroy(switchboard->follower.owner);
 	if (switchboard->feeder.owner)
 		switchboard->feeder.destroy(switchboard->feeder.owner);
-	EACH_TASK(switchboard, task)
-	{
+	for (struct task *task = switchboard->tasks; task != switchboard->end;
+	     task++) {
 		if (task->input)
 			input_destroy(task->input);
 		for (size_t i = 0; i < COUNT_OF(task->outputs); i++)

@@ -8,6 +8,7 @@
  *   push=WHOM,FILE             in pieces; close=WHOM ends the input
  *   fence=N                    so many, and prints the median time
  *   spawn=N,COMMAND            for sh; its namespace is then "child"
+ *   steps                      prints the job's namespaces
  *   run=COMMAND                for sh
  *
  * WHOM is NAMESPACE:RANK, where "own" is a namespace and "*" a rank.
@@ -219,6 +220,18 @@ static void spawn(char *text)
 	check("spawn", PMIx_Spawn(NULL, 0, &app, 1, child));
 }
 
+static void list_steps(char *unused)
+{
+	pmix_query_t query = { .keys = (char *[]){ PMIX_QUERY_NAMESPACES,
+						   NULL } };
+	pmix_info_t *answers = NULL;
+	size_t count = 0;
+
+	check("steps", PMIx_Query_info(&query, 1, &answers, &count));
+	if (count && answers->value.type == PMIX_STRING)
+		puts(answers->value.data.string);
+}
+
 static void run(char *text)
 {
 	if (system(text)) /* NOLINT(cert-env33-c): the test's own words */
@@ -249,9 +262,11 @@ static const struct action {
 	const char *name;
 	void (*play)(char *text);
 } actions[] = {
-	{ "close", close_input }, { "ends", await_ends }, { "fence", fence },
-	{ "init", init },	  { "pull", pull },	  { "push", push },
-	{ "run", run },		  { "spawn", spawn },	  { "stop", stop },
+	{ "close", close_input }, { "ends", await_ends },
+	{ "fence", fence },	  { "init", init },
+	{ "pull", pull },	  { "push", push },
+	{ "run", run },		  { "spawn", spawn },
+	{ "steps", list_steps },  { "stop", stop },
 	{ "tool", init_tool },	  { NULL, NULL },
 };
 
