@@ -130,6 +130,20 @@ add_spawn() {
 	fi
 }
 
+# Under wireup the lines are also labelled, and written to a file for each rank.
+# Sent on to srun instead, they would go at the pace of Slurm's own forwarding.
+add_forwarding() {
+	if [[ $1 == wireup ]]; then
+		command+=(WIREUP_FORWARD=1 "$programs/forwards" tail env)
+		add_srun wireup
+		command+=(--output forwarded.%t)
+	else
+		command+=("$programs/forwards" launcher env)
+		add_launcher "$1"
+	fi
+	command+=("$programs/forwards" rank)
+}
+
 # make_command LAUNCHER PROGRAM [ARGUMENT]...: sets $command, for env.
 make_command() {
 	command=()
@@ -137,6 +151,9 @@ make_command() {
 	[[ $2 != mpi ]] || mapfile -t -O ${#command[@]} command < <(mpi_environment "$3")
 	if [[ $2 == spawns ]]; then
 		add_spawn "$1"
+		return
+	elif [[ $2 == forwards ]]; then
+		add_forwarding "$1"
 		return
 	fi
 	add_launcher "$1"

@@ -1,6 +1,7 @@
 bench_programs = %D%/referee %D%/exchange_pmix %D%/exchange_pmi %D%/connects \
 	%D%/floor %D%/spawns
 
+bench_programs += %D%/forwards
 check_PROGRAMS += $(bench_programs)
 EXTRA_DIST += %D%/run %D%/measure %D%/probe %D%/options.bash %D%/launchers.bash \
 	%D%/rows.txt %D%/samples.awk %D%/report.awk %D%/plot.gp %D%/first_barrier.c

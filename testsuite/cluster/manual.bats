@@ -80,7 +80,8 @@ subcommands() {
 	start salloc salloc --quiet -N1 srun --mpi=wireup sleep 600
 	eventually 10 as_user sh -c 'wireup status | grep -q ^step'
 	step=$(job_id).0
-	for command in '' $(subcommands); do
+	# streams.bats has the two that need a forwarded step.
+	for command in '' $(subcommands | grep -vxE 'tail|feed'); do
 		mapfile -t examples < <(wireup ${command:+"$command"} --help | sed '1,/^Examples:$/d')
 		((${#examples[@]})) || fail "wireup $command --help has no examples"
 		for example in "${examples[@]}"; do

@@ -24,6 +24,7 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 	%D%/job.c \
 	%D%/letters.c testsuite/unit/sample_steps.c \
 	%D%/pmi.c \
+	%D%/stream.c \
 	%D%/spawn.c \
 	%D%/pmix_greeting.c \
 	%D%/pmix_request.c testsuite/unit/sample_request.c

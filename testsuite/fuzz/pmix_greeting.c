@@ -26,7 +26,7 @@ static void run(struct reader input)
 		assert(size <= GREETING_MAX &&
 		       (size > input.size) == (result == GREETING_PARTIAL));
 	libpmix_read_release(input);
-	if (result == GREETING_WHOLE)
+	if (result != GREETING_FOREIGN && result != GREETING_PARTIAL)
 		restate(input);
 }
 

@@ -14,7 +14,7 @@ static const struct target *const targets[] = {
 	&frames_target, &gaspi_target,	       &handshake_target,
 	&job_target,	&letters_target,       &pmi1_target,
 	&pmi2_target,	&pmix_greeting_target, &pmix_request_target,
-	&spawn_target,
+	&stream_target, &spawn_target,
 };
 static const struct target *target;
 static const char *seed_folder;

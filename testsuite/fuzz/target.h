@@ -15,7 +15,7 @@ struct target {
 
 extern const struct target frames_target, gaspi_target, handshake_target,
 	job_target, letters_target, pmi1_target, pmi2_target,
-	pmix_greeting_target, pmix_request_target, spawn_target;
+	pmix_greeting_target, pmix_request_target, spawn_target, stream_target;
 
 /* Takes over the blob. */
 void save_seed(struct blob *seed);

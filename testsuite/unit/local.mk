@@ -68,3 +68,5 @@ endif
 %C%_pmix_greeting_LDADD = $(%C%_core_LDADD) $(PMIX_LIBS)
 
 include testsuite/unit/steps.mk
+
+%C%_core_SOURCES += %D%/stream.c %D%/stream_text.c

@@ -56,12 +56,18 @@ TEST(ids_at_the_end_give_way_to_a_longer_credential)
 	EXPECT(becomes(body, expected));
 }
 
+TEST(a_munge_credential_becomes_a_native_one)
+{
+	EXPECT(becomes(body_of("munge", remapped, "-rest", ""),
+		       body_of("native", job_user, "rest", "")));
+}
+
 TEST(another_modules_greeting_and_a_cut_one_stay)
 {
 	struct blob *whole = body_of("native", remapped, "", "");
 
-	EXPECT(becomes(body_of("munge", remapped, "", ""),
-		       body_of("munge", remapped, "", "")));
+	EXPECT(becomes(body_of("none", remapped, "", ""),
+		       body_of("none", remapped, "", "")));
 	for (size_t size = 1; size < whole->size; size++)
 		EXPECT(becomes(blob_from(whole->data, size),
 			       blob_from(whole->data, size)));

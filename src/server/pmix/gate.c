@@ -23,7 +23,9 @@ struct connection {
 	uint32_t task;
 	enum libpmix_encoding encoding;
 	uint32_t release;
-	bool held, is_served;
+	bool held;
+	/* It is tapped as one of a task, and the owner does not hear of it. */
+	bool is_of_tool;
 	/* Set once it is admitted. */
 	struct tap *tap;
 };
@@ -58,12 +60,12 @@ static void on_closed(void *owner, uint32_t events)
 	struct connection *connection = owner;
 	struct gate *gate = connection->gate;
 	uint32_t task = connection->task;
-	bool is_of_rank = connection->tap;
+	bool is_of_tool = connection->is_of_tool;
 
 	drop(gate, connection);
 	if (!--gate->served_count)
 		gate->setup.deserted(gate->setup.owner);
-	if (is_of_rank)
+	if (!is_of_tool)
 		gate->setup.closed(gate->setup.owner, task);
 }
 
@@ -72,7 +74,7 @@ static void set_low_water(int fd, int size)
 	setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &size, sizeof(size));
 }
 
-static void serve(struct connection *connection, bool is_of_rank)
+static void serve(struct connection *connection)
 {
 	struct gate *gate = connection->gate;
 	int copy = fcntl(connection->watch.fd, F_DUPFD_CLOEXEC, 0);
@@ -83,13 +85,11 @@ static void serve(struct connection *connection, bool is_of_rank)
 	/* libpmix writes its welcome in pieces, which Nagle would hold for 40
 	 * ms. */
 	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	if (is_of_rank) {
-		connection->tap = tap_attach(copy, connection->task);
+	connection->tap = tap_attach(copy, connection->task);
+	if (!connection->is_of_tool)
 		readahead_attach(gate->setup.server, copy, connection->task);
-		tap_introduce(connection->tap, connection->watch.fd,
-			      connection->release);
-	}
-	connection->is_served = true;
+	tap_introduce(connection->tap, connection->watch.fd,
+		      connection->release);
 	gate->served_count++;
 	libpmix_serve(copy);
 	/* libpmix shuts its side down once it has read all that a rank sent. */
@@ -107,7 +107,7 @@ static void consider(struct connection *connection)
 		connection->watch.ready = on_abandoned;
 		loop_watch(gate->loop, &connection->watch, EPOLLRDHUP);
 	} else {
-		serve(connection, true);
+		serve(connection);
 	}
 }
 
@@ -137,7 +137,9 @@ static void on_greeting(void *owner, uint32_t events)
 	if (size > 0 && events == EPOLLIN)
 		result = libpmix_read_greeting(reader_of(bytes, size),
 					       server->name, &rank, &needed);
-	if (result == GREETING_WHOLE) {
+	connection->is_of_tool =
+		result == GREETING_OF_TOOL || result == GREETING_OF_NEW_TOOL;
+	if (result == GREETING_WHOLE || connection->is_of_tool) {
 		connection->encoding =
 			libpmix_read_encoding(reader_of(bytes, size));
 		connection->release =
@@ -151,7 +153,7 @@ static void on_greeting(void *owner, uint32_t events)
 	else if (result == GREETING_OF_NEW_TOOL ||
 		 (result == GREETING_OF_TOOL &&
 		  find_task(server, rank, &connection->task)))
-		serve(connection, false);
+		serve(connection);
 	else
 		drop(connection->gate, connection);
 }
@@ -237,7 +239,7 @@ bool gate_is_backed_up(const struct gate *gate)
 	int count = 0, ready;
 
 	DL_FOREACH(gate->connections, connection)
-		if (connection->is_served)
+		if (connection->tap)
 			fds[count++] = (struct pollfd){ connection->watch.fd,
 							POLLOUT, 0 };
 	ready = poll(fds, count, 0);

@@ -175,10 +175,16 @@ enum greeting_result libpmix_read_greeting(struct reader bytes,
 /* The client's namespace, rank and release come before its encoding's name. */
 static const char *take_release(struct reader *greeting)
 {
+	int kind;
+
 	take_bytes(greeting, sizeof(struct libpmix_header));
-	take_client_kind(greeting);
-	take_string(greeting);
-	take_u32(greeting);
+	kind = take_client_kind(greeting);
+	if (kind != PEER_SIMPLE_CLIENT)
+		take_u64(greeting);
+	if (kind != PEER_TOOL_NEEDS_ID) {
+		take_string(greeting);
+		take_u32(greeting);
+	}
 	return take_string(greeting);
 }
 

@@ -145,25 +145,6 @@ static void listen_to_ranks(struct node *node, bool listening)
 			   listening ? EPOLLIN : 0);
 }
 
-static void fail_for_fault(struct node *node);
-
-/* By itself a fault ends nothing: the step may never need wireup. */
-static void become_faulty(struct node *node, struct report fault)
-{
-	node->state = NODE_FAULTY;
-	node->fault = fault;
-	link_close(server_process_link(node->server));
-	listen_to_ranks(node, true);
-	if (node->mesh)
-		mesh_withdraw(node->mesh, &fault);
-	/* Their output has nowhere to go. */
-	if (step_is_forwarded(node->step) && tasks_are_present(node->tasks) &&
-	    (!node->server_is_settled || !node->server_was_ready))
-		fail_for_fault(node);
-	if (tasks_have_exited(node->tasks))
-		leave(node, &fault);
-}
-
 /* Ranks are left waiting until they are killed, or they might run on alone. */
 static void fail_for_fault(struct node *node)
 {
@@ -175,6 +156,27 @@ static void fail_for_fault(struct node *node)
 	} else {
 		listen_to_ranks(node, false);
 	}
+}
+
+static bool output_needs_server(const struct node *node)
+{
+	return step_is_forwarded(node->step) &&
+	       tasks_are_present(node->tasks) && !node->server_is_settled;
+}
+
+/* By itself a fault ends nothing: the step may never need wireup. */
+static void become_faulty(struct node *node, struct report fault)
+{
+	node->state = NODE_FAULTY;
+	node->fault = fault;
+	link_close(server_process_link(node->server));
+	listen_to_ranks(node, true);
+	if (node->mesh)
+		mesh_withdraw(node->mesh, &fault);
+	if (output_needs_server(node))
+		fail_for_fault(node);
+	if (tasks_have_exited(node->tasks))
+		leave(node, &fault);
 }
 
 static void start_server(struct node *node)
@@ -387,7 +389,7 @@ static void on_server_ended(void *owner, const char *last_words)
 	    node->step->node_count > 1) {
 		/* The other nodes take its ranks for dead. */
 		verdict_carry_out(node->verdict);
-	} else if (node->server_was_ready) {
+	} else if (node->server_was_ready && !output_needs_server(node)) {
 		struct report news = why;
 
 		if (!node->server_is_in_use ||
