@@ -4,7 +4,7 @@
  *
  * A timeout is GASPI_TEST, a number of milliseconds or GASPI_BLOCK. After
  * GASPI_TIMEOUT, the same call with the same arguments carries the work on.
- * Any thread may make any call, but a group runs one collective at a time.
+ * Any thread may make any call. Threads take turns in a group's collectives.
  */
 #ifndef WIREUP_GASPI_H
 #define WIREUP_GASPI_H
