@@ -61,7 +61,7 @@ enum letter_type {
 	LETTER_EVENT,
 	LETTER_EVENT_FOR_JOB, /* the same, also for the steps that it has met */
 
-	/* To a hub: ranks in the step, excused here, and otherwise failed. */
+	/* To a hub: if surviving; ranks that succeeded, are excused, failed. */
 	LETTER_TALLY,
 	LETTER_LOG,	    /* to a hub: a topic, then descriptors and texts */
 	LETTER_LIST_STEPS,  /* to a hub */

@@ -66,7 +66,7 @@ static void report_losses(struct survival *survival)
 static void send_tally(struct server *server)
 {
 	uint32_t excused = 0, failed = 0;
-	struct blob *body;
+	struct blob *body = blob_create();
 
 	for (uint32_t task = 0; task < server->own->rank_count; task++) {
 		int wait_status;
@@ -77,10 +77,8 @@ static void send_tally(struct server *server)
 		else
 			failed += wait_status != 0;
 	}
-	if (!excused && !failed)
-		return;
-	body = blob_create();
-	blob_put_u32(body, server->job->layout.rank_count);
+	blob_put_u32(body, server->job->surviving);
+	blob_put_u32(body, server->own->rank_count - excused - failed);
 	blob_put_u32(body, excused);
 	blob_put_u32(body, failed);
 	post_send(server, post_own_hub(server), LETTER_TALLY, body);

@@ -3,6 +3,7 @@
  * moves: any letter from any server or hub, a real request, an end, or time.
  */
 #include "../unit/sample_steps.h"
+#include "net/crier.h"
 #include "server/gather.h"
 #include "server/names.h"
 #include "server/post.h"
@@ -130,6 +131,8 @@ static void run(struct reader input)
 	struct sample_steps job;
 
 	sample_steps_open(&job, loop);
+	for (int i = 0; i < SAMPLE_STEPS; i++)
+		crier_open(job.steps[i].office, job.steps[i].connections);
 	for (int moves = 0; input.size && moves < MOVES_MAX; moves++) {
 		make_move(&job, &input);
 		deliver_all(&job, loop);

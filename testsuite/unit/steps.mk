@@ -1,2 +1,2 @@
 %C%_core_SOURCES += %D%/sample_steps.c %D%/sample_steps.h \
-	%D%/siblings.c %D%/steps.c
+	%D%/crier.c %D%/siblings.c %D%/steps.c

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "net/tally.h"
+
 enum {
 	/* When many ranks die together, each node gets few letters. */
 	DEATHS_GAP_MS = 20
@@ -11,14 +13,10 @@ struct crier {
 	struct office *office;
 	const struct office_setup *setup;
 	const struct connections *connections;
-	/* By node. */
-	bool *lost;
+	struct tally *tally;
 	/* Those that wait for the gap to end, or NULL. */
 	struct blob *deaths;
 	struct timer gap;
-	uint64_t excused;
-	/* A rank or a node has failed otherwise, or no rank is left. */
-	bool inexcusable;
 	/* The nodes that wait for a list of steps, as encoded numbers. */
 	struct blob *askers;
 };
@@ -30,7 +28,7 @@ static void tell_nodes(struct crier *crier, enum letter_type type,
 	struct party to = { .step = crier->setup->step };
 
 	for (; to.node < crier->setup->node_count; to.node++)
-		if (!crier->lost[to.node])
+		if (!tally_has_lost(crier->tally, to.node))
 			office_send(crier->office, to, type, blob_hold(body));
 	blob_drop(body);
 }
@@ -82,33 +80,17 @@ static void take_loss(struct crier *crier, const struct letter *letter)
 	struct report why;
 
 	if (!report_decode(letter->body, &why) ||
-	    why.culprit >= setup->node_count || crier->lost[why.culprit])
+	    why.culprit >= setup->node_count ||
+	    tally_has_lost(crier->tally, why.culprit))
 		return;
 	tell_nodes(crier, LETTER_NODE_LOST, report_encode(&why));
-	crier->lost[why.culprit] = crier->inexcusable = true;
+	tally_lose(crier->tally, why.culprit);
 	setup->report(setup->owner, letter->from.node, &why);
-}
-
-static void take_tally(struct crier *crier, struct reader body)
-{
-	uint32_t rank_count = take_u32(&body);
-
-	crier->excused += take_u32(&body);
-	crier->inexcusable |= take_u32(&body) || crier->excused >= rank_count;
-}
-
-/* A node without a server has sent no tally. */
-static void on_gone(void *owner, struct party party, const struct report *why)
-{
-	struct crier *crier = owner;
-
-	crier->inexcusable |=
-		party.step == crier->setup->step && why->kind == REPORT_FATAL;
 }
 
 bool crier_has_survived(const struct crier *crier)
 {
-	return crier->excused && !crier->inexcusable;
+	return tally_has_survived(crier->tally);
 }
 
 static void pass_on(struct crier *crier, const struct letter *letter)
@@ -154,14 +136,12 @@ static void on_letter(void *owner, const struct letter *letter)
 	bool from_own_node = letter->from.step == crier->setup->step &&
 			     letter->from.node < crier->setup->node_count;
 
-	if (from_own_node && crier->lost[letter->from.node])
+	if (from_own_node && tally_has_lost(crier->tally, letter->from.node))
 		return;
 	if (letter->type == LETTER_DEATHS && from_own_node)
 		take_deaths(crier, letter->body);
 	else if (letter->type == LETTER_NODE_LOST && from_own_node)
 		take_loss(crier, letter);
-	else if (letter->type == LETTER_TALLY && from_own_node)
-		take_tally(crier, letter->body);
 	else if (letter->type == LETTER_LIST_STEPS && from_own_node)
 		ask_for_steps(crier, letter->from.node);
 	else if (letter->type == LETTER_DEATHS_ABROAD ||
@@ -177,7 +157,6 @@ static void destroy(void *owner)
 	loop_cancel(crier->setup->loop, &crier->gap);
 	blob_drop(crier->deaths);
 	blob_drop(crier->askers);
-	free(crier->lost);
 	free(crier);
 }
 
@@ -190,7 +169,7 @@ struct crier *crier_open(struct office *office,
 	crier->setup = office_setup(office);
 	crier->connections = connections;
 	crier->askers = blob_create();
-	crier->lost = must_calloc(crier->setup->node_count, sizeof(bool));
+	crier->tally = tally_open(office);
 	crier->gap =
 		(struct timer){ .expired = tell_of_deaths, .owner = crier };
 	office_add_service(office,
@@ -198,7 +177,6 @@ struct crier *crier_open(struct office *office,
 						  .letter = on_letter,
 						  .surveyed = list_steps,
 						  .finishing = tell_of_deaths,
-						  .gone = on_gone,
 						  .destroy = destroy });
 	return crier;
 }

@@ -10,6 +10,7 @@ net_sources += $(office_sources) \
 	%D%/hub_services.c %D%/hub_state.h \
 	%D%/siblings.c %D%/siblings.h \
 	%D%/survey.c %D%/survey.h
-net_sources += \
+office_sources += \
 	%D%/crier.c %D%/crier.h \
-	%D%/logbook.c %D%/logbook.h
+	%D%/tally.c %D%/tally.h
+net_sources += %D%/logbook.c %D%/logbook.h
