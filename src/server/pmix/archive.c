@@ -280,6 +280,7 @@ void archive_close_program(struct archive *archive)
 	uint32_t task_count = archive->server->own->rank_count;
 	struct past_program *past = must_calloc(1, sizeof(*past));
 
+	shelf_clear(&archive->shelf);
 	past->number = archive->program++;
 	past->data = must_calloc(task_count, sizeof(void *));
 	for (uint32_t task = 0; task < task_count; task++) {

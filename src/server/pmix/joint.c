@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "server/gather.h"
@@ -189,6 +190,21 @@ static void start(void *context)
 				on_resolved, joint);
 }
 
+struct first_entry {
+	struct rankset members;
+	bool is_fence;
+	uint64_t at_ms;
+};
+
+static void find_first_entry(void *owner, const struct tapped_request *entry)
+{
+	struct first_entry *first = owner;
+
+	if (entry->is_fence == first->is_fence && entry->has_timeout &&
+	    rankset_equals(&entry->members, &first->members))
+		first->at_ms = MIN(first->at_ms, entry->since_ms);
+}
+
 /* On libpmix's thread, as all below but the last two. */
 static pmix_status_t post(const pmix_proc_t procs[], size_t count,
 			  const pmix_info_t infos[], size_t info_count,
@@ -200,7 +216,16 @@ static pmix_status_t post(const pmix_proc_t procs[], size_t count,
 	struct joint *joint = must_calloc(1, sizeof(*joint));
 
 	*joint = model;
-	joint->deadline = timeout_s ? now_ms() + timeout_s * 1000ULL : 0;
+	if (timeout_s) {
+		/* These are the directives of the first local member. */
+		struct first_entry first = { upcall_members(procs, count),
+					     model.kind == ASSEMBLY_FENCE,
+					     now_ms() };
+
+		taps_visit(find_first_entry, &first);
+		joint->deadline = first.at_ms + timeout_s * 1000ULL;
+		rankset_clear(&first.members);
+	}
 	joint->procs = must_calloc(count, sizeof(*procs));
 	joint->proc_count = count;
 	memcpy(joint->procs, procs, count * sizeof(*procs));
