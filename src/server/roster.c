@@ -191,6 +191,9 @@ uint32_t roster_init(struct roster *roster, uint32_t task,
 	struct attendance *attendance =
 		&roster->entries[task].attendance[protocol];
 
+	/* The survivors are told which program has died, so before the next. */
+	if (roster->entries[task].lost && roster->entries[task].dispensable)
+		pronounce_dead(&roster->entries[task]);
 	attendance->standing = STANDING_ACTIVE;
 	roster->setup.joined(roster->setup.owner, roster->entries[task].rank);
 	return ++attendance->program;

@@ -34,7 +34,7 @@ static bool names_a_group(const struct libpmix_request *request)
 
 static bool has_key(struct reader body, const char *key)
 {
-	return memmem(body.data, body.size, key, strlen(key) + 1);
+	return body.data && memmem(body.data, body.size, key, strlen(key) + 1);
 }
 
 static bool asks_for_a_signal(struct reader body)

@@ -25,6 +25,8 @@ struct event {
 	pmix_data_range_t range;
 	pmix_info_t *infos;
 	size_t count;
+	/* Of one that is being sent: its letter. */
+	struct blob *body;
 };
 
 /* An event's letter, for a program that has yet to start here. */
@@ -86,7 +88,7 @@ static void deliver_death(uint32_t step, const struct death *death,
 	deliver(&(struct event){ code_of(death), dead,
 				 receiver ? PMIX_RANGE_CUSTOM
 					  : PMIX_RANGE_LOCAL,
-				 infos, COUNT_OF(infos) - !receiver });
+				 infos, COUNT_OF(infos) - !receiver, NULL });
 }
 
 static void deliver_own_deaths(void)
@@ -213,42 +215,84 @@ static void on_letter(void *owner, const struct letter *letter)
 	}
 }
 
-/* Each step's libpmix finds the receivers among its ranks. */
-static void send_to_receivers(const struct event *event, struct blob *body)
+static void drop_event(struct event *event)
+{
+	blob_drop(event->body);
+	infos_free(event->infos, event->count);
+	free(event);
+}
+
+static void keep_on_node(struct event *event, const char *why)
 {
 	struct server *server = events.host->server;
+	struct report notice =
+		report_make(REPORT_NOTICE, 1,
+			    "an event of rank %u on %s stays on that node: %s",
+			    event->source.rank, server->own->name, why);
+
+	server_report(server, &notice);
+	drop_event(event);
+}
+
+static void send_to_nodes(const struct delegation *receivers, struct blob *body)
+{
+	struct server *server = events.host->server;
+	const struct layout *layout = steps_layout(server, receivers->step);
+	bool *sent = must_calloc(layout->node_count, sizeof(*sent));
+
+	for (uint32_t i = 0; i < receivers->ranks.range_count; i++) {
+		struct rank_range range = receivers->ranks.ranges[i];
+
+		while (range.count--) {
+			uint32_t node = layout->node_of[range.first++];
+
+			if (!sent[node])
+				post_send(
+					server,
+					(struct party){ receivers->step, node },
+					LETTER_EVENT, blob_hold(body));
+			sent[node] = true;
+		}
+	}
+	free(sent);
+}
+
+static void on_receivers(void *waiter, struct assembly *receivers)
+{
+	struct event *event = waiter;
+
+	if (!receivers) {
+		keep_on_node(event, "a receiver is no rank of a running step");
+		return;
+	}
+	for (uint32_t i = 0; i < receivers->count; i++)
+		send_to_nodes(&receivers->delegations[i], event->body);
+	assembly_clear(receivers);
+	drop_event(event);
+}
+
+static void send_to_receivers(struct event *event)
+{
 	const pmix_value_t *one =
 		infos_find(event->infos, event->count, PMIX_EVENT_CUSTOM_RANGE);
 	const pmix_data_array_t *many = infos_array(
 		event->infos, event->count, PMIX_EVENT_CUSTOM_RANGE, PMIX_PROC);
-	size_t count = many ? many->size : one && one->type == PMIX_PROC;
-	uint32_t *ids = must_calloc(count, sizeof(*ids));
-	struct rankset steps;
-	size_t found = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const pmix_proc_t *procs = many ? many->array : one->data.proc;
-
-		found += steps_parse_namespace(server->job, procs[i].nspace,
-					       &ids[found]);
-	}
-	steps = rankset_of(ids, found);
-	for (uint32_t i = 0; i < steps.range_count; i++)
-		for (uint32_t j = 0; j < steps.ranges[i].count; j++)
-			post_send(server,
-				  (struct party){ steps.ranges[i].first + j,
-						  NODE_HUB },
-				  LETTER_EVENT, blob_hold(body));
-	rankset_clear(&steps);
-	free(ids);
+	if (many)
+		members_resolve(events.host->server, many->array, many->size,
+				on_receivers, event);
+	else if (one && one->type == PMIX_PROC)
+		members_resolve(events.host->server, one->data.proc, 1,
+				on_receivers, event);
+	else
+		on_receivers(event, NULL);
 }
 
 static void send_event(void *context)
 {
 	struct server *server = events.host->server;
 	struct event *event = context;
-	struct blob *body = blob_create();
-	struct report refusal;
+	struct blob *body = event->body = blob_create();
 
 	blob_put_u32(body, server->job->step_id);
 	blob_put_u32(body, server->job->node);
@@ -258,23 +302,18 @@ static void send_event(void *context)
 	blob_put_u32(body, event->range);
 	if (!pack_array(body, event->infos, event->count, PMIX_INFO) ||
 	    body->size > EVENT_SIZE_MAX) {
-		refusal = report_make(
-			REPORT_NOTICE, 1,
-			"an event of rank %u on %s stays on that node: its data is over 1 MiB, or cannot be packed",
-			event->source.rank, server->own->name);
-		server_report(server, &refusal);
+		keep_on_node(event,
+			     "its data is over 1 MiB, or cannot be packed");
 	} else if (event->range == PMIX_RANGE_CUSTOM) {
-		send_to_receivers(event, body);
+		send_to_receivers(event);
 	} else {
 		post_send(server, post_own_hub(server),
 			  event->range == PMIX_RANGE_NAMESPACE
 				  ? LETTER_EVENT
 				  : LETTER_EVENT_FOR_JOB,
 			  blob_hold(body));
+		drop_event(event);
 	}
-	blob_drop(body);
-	infos_free(event->infos, event->count);
-	free(event);
 }
 
 static bool leaves_the_node(pmix_data_range_t range)
@@ -295,8 +334,9 @@ static pmix_status_t on_notify(pmix_status_t code, const pmix_proc_t *source,
 	    !PMIX_CHECK_NSPACE(source->nspace, events.host->server->name))
 		return PMIX_OPERATION_SUCCEEDED;
 	event = must_calloc(1, sizeof(*event));
-	*event = (struct event){ code, *source, range, infos_copy(infos, count),
-				 count };
+	*event =
+		(struct event){ code,  *source, range, infos_copy(infos, count),
+				count, NULL };
 	upcall_post_work(send_event, event);
 	return PMIX_OPERATION_SUCCEEDED;
 }

@@ -110,22 +110,12 @@ static void remember(struct meeting *meeting)
 	DL_PREPEND(groups.known, group);
 }
 
-static int compare_procs(const void *a, const void *b)
-{
-	const pmix_proc_t *left = a, *right = b;
-	int order = strcmp(left->nspace, right->nspace);
-
-	return order ? order
-		     : (left->rank > right->rank) - (left->rank < right->rank);
-}
-
 /* A rank's number in the group is its place in the sorted list. */
 static void answer_construct(struct call *call, size_t context_id)
 {
 	struct call_content *content = &call->content;
 
-	qsort(content->procs, content->proc_count, sizeof(pmix_proc_t),
-	      compare_procs);
+	procs_sort(content->procs, content->proc_count);
 	call_answer(call,
 		    dialect_construct_reply(call->release, content->procs,
 					    content->proc_count, context_id));
@@ -330,31 +320,40 @@ static void on_destruct(void *owner, struct call *call)
 }
 
 /* A name or a number that is unknown stays, and is refused later. */
-static void expand(const pmix_proc_t *proc, uint32_t task, struct blob *procs)
+static struct blob *expand(const struct call *call)
 {
-	const struct group *group = find_own(proc->nspace, task);
+	struct blob *procs = blob_create();
+	const struct group *listed = NULL;
+	pmix_proc_t *members = NULL;
 	size_t count = 0;
-	pmix_proc_t *members =
-		group ? members_list(groups.server, &group->members, &count)
-		      : NULL;
 
-	if (group && proc->rank == PMIX_RANK_WILDCARD)
-		blob_put(procs, members, count * sizeof(*proc));
-	else
-		blob_put(procs,
-			 proc->rank < count ? &members[proc->rank] : proc,
-			 sizeof(*proc));
+	for (size_t i = 0; i < call->content.proc_count; i++) {
+		const pmix_proc_t *proc = &call->content.procs[i];
+		const struct group *group = find_own(proc->nspace, call->task);
+
+		if (group && group != listed) {
+			free(members);
+			members = members_list(groups.server, &group->members,
+					       &count);
+			listed = group;
+		}
+		if (group && proc->rank == PMIX_RANK_WILDCARD)
+			blob_put(procs, members, count * sizeof(*proc));
+		else if (group && proc->rank < count)
+			blob_put(procs, &members[proc->rank], sizeof(*proc));
+		else
+			blob_put(procs, proc, sizeof(*proc));
+	}
 	free(members);
+	return procs;
 }
 
 /* It collects nothing: a later get fetches what was committed before it. */
 static void on_fence(void *owner, struct call *call)
 {
 	struct call_content *content = &call->content;
-	struct blob *procs = blob_create();
+	struct blob *procs = expand(call);
 
-	for (size_t i = 0; i < content->proc_count; i++)
-		expand(&content->procs[i], call->task, procs);
 	content->procs = must_realloc(content->procs, procs->size);
 	content->proc_count = procs->size / sizeof(pmix_proc_t);
 	memcpy(content->procs, procs->data, procs->size);

@@ -124,6 +124,20 @@ void members_resolve(struct server *server, const pmix_proc_t *procs,
 	proceed(resolution, in_job ? &server->job->layout : NULL);
 }
 
+static int compare_procs(const void *a, const void *b)
+{
+	const pmix_proc_t *left = a, *right = b;
+	int order = strcmp(left->nspace, right->nspace);
+
+	return order ? order
+		     : (left->rank > right->rank) - (left->rank < right->rank);
+}
+
+void procs_sort(pmix_proc_t *procs, size_t count)
+{
+	qsort(procs, count, sizeof(*procs), compare_procs);
+}
+
 pmix_proc_t *members_list(const struct server *server,
 			  const struct assembly *members, size_t *count)
 {
@@ -145,5 +159,7 @@ pmix_proc_t *members_list(const struct server *server,
 				procs[(*count)++] = proc;
 			}
 	}
+	if (members->count > 1)
+		procs_sort(procs, *count);
 	return procs;
 }

@@ -16,7 +16,9 @@ typedef void members_done_fn(void *waiter, struct assembly *members);
  */
 void members_resolve(struct server *server, const pmix_proc_t *procs,
 		     size_t count, members_done_fn *done, void *waiter);
-/* By step and then by rank. The caller frees them. */
+/* As libpmix's clients number a group's: by namespace, and then by rank. */
+void procs_sort(pmix_proc_t *procs, size_t count);
+/* In that order. The caller frees them. */
 pmix_proc_t *members_list(const struct server *server,
 			  const struct assembly *members, size_t *count);
 

@@ -225,7 +225,6 @@ static void fill_rows(pmix_proc_info_t *rows, size_t count,
 			return;
 		row->executable_name = (char *)state.command;
 		row->pid = (pid_t)state.pid;
-		row->exit_code = wait_status_code(state.wait_status);
 		row->state = state_of(&state);
 	}
 }
