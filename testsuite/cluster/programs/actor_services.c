@@ -7,6 +7,7 @@
  *	notify=RANGE[@RANKS]	local, namespace, session or custom
  *	signal=NUMBER@RANKS, slay=RANKS, checkpoint, cleanup=FILE
  *	group=NAME[@RANKS]	prints its context id, and checks members' info
+ *	ballast=BYTES		more of that info
  *	groupfence=NAME, ungroup=NAME
  *	query=KEY[@QUALIFIER=TEXT]
  *	resolve			prints each node's ranks
@@ -53,6 +54,7 @@ enum {
 static int events[2];
 typedef char event_line[128];
 static pmix_nspace_t other_step;
+static pmix_byte_object_t ballast;
 
 /* Cuts "HEAD@TAIL" in two. NULL without a tail. */
 static char *cut(char *text, char mark)
@@ -226,21 +228,44 @@ static pmix_status_t check_local_id(const pmix_proc_t *member, size_t id)
 
 	if (status != PMIX_SUCCESS)
 		return status;
-	return value->data.size == local_id_of(member->rank) ? PMIX_SUCCESS
-							     : PMIX_ERROR;
+	if (value->data.size != local_id_of(member->rank))
+		return PMIX_ERROR;
+	if (!ballast.size)
+		return PMIX_SUCCESS;
+	status = PMIx_Get(member, "ballast", &context, 1, &value);
+	if (status != PMIX_SUCCESS)
+		return status;
+	return value->data.bo.size == ballast.size &&
+			       !memcmp(value->data.bo.bytes, ballast.bytes,
+				       ballast.size)
+		       ? PMIX_SUCCESS
+		       : PMIX_ERROR;
+}
+
+static pmix_status_t load_ballast(char *size)
+{
+	ballast.size = strtoul(size, NULL, 10);
+	ballast.bytes = malloc(ballast.size);
+	for (size_t i = 0; i < ballast.size; i++)
+		ballast.bytes[i] = (char)(i % 251);
+	return PMIX_SUCCESS;
 }
 
 static pmix_status_t construct(char *name)
 {
 	pmix_data_array_t members = read_procs(cut(name, '@'));
 	pmix_proc_t *procs = members.array;
-	pmix_info_t own = { PMIX_GROUP_LOCAL_CID,
-			    .value = { PMIX_SIZE,
-				       .data.size = local_id_of(self.rank) } };
+	pmix_info_t own[] = {
+		{ PMIX_GROUP_LOCAL_CID,
+		  .value = { PMIX_SIZE, .data.size = local_id_of(self.rank) } },
+		{ "ballast",
+		  .value = { PMIX_BYTE_OBJECT, .data.bo = ballast } },
+	};
 	pmix_info_t info[3] = {
 		FLAG(PMIX_GROUP_ASSIGN_CONTEXT_ID),
 		ARRAY(PMIX_GROUP_INFO,
-		      (&(pmix_data_array_t){ PMIX_INFO, 1, &own })),
+		      (&(pmix_data_array_t){ PMIX_INFO, 1 + !!ballast.size,
+					     own })),
 	};
 	/* Before 4.2, a get knows no qualifiers. */
 	bool can_check = strverscmp(PMIx_Get_version(), "OpenPMIx 4.2") >= 0;
@@ -287,11 +312,10 @@ static void print_item(const pmix_data_array_t *array, size_t i)
 	else if (array->type == PMIX_PROC)
 		printf(" %u", ((pmix_proc_t *)array->array)[i].rank);
 	else
-		printf(" %u/%s/%d/%s/%d", row->proc.rank, row->hostname,
-		       row->pid,
-		       row->state < PMIX_PROC_STATE_UNTERMINATED ? "runs"
-								 : "ended",
-		       row->exit_code);
+		printf(" %u/%s/%d/%s", row->proc.rank, row->hostname, row->pid,
+		       row->state == PMIX_PROC_STATE_CONNECTED	    ? "runs"
+		       : row->state == PMIX_PROC_STATE_TERM_WO_SYNC ? "died"
+								    : "other");
 }
 
 static pmix_status_t query(char *key)
@@ -388,6 +412,7 @@ const char *use_service(const char *action, const char *argument)
 		{ "help", log_help },
 		{ "syslog", log_to_system },
 		{ "other", turn_to_step },
+		{ "ballast", load_ballast },
 	};
 	char copy[1024];
 
