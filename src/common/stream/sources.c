@@ -125,6 +125,7 @@ static void send_fragment(struct cursor *cursor, uint64_t start, size_t room)
 	flow->sent += message->size;
 	cursor->offset = start + size;
 	cursor->started = true;
+	/* NOLINTNEXTLINE(*.NullDereference): it is in that list */
 	DL_DELETE(flow->ready, cursor);
 	cursor->prev = NULL;
 	if (!caught_up)

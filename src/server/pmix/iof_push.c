@@ -27,9 +27,8 @@ struct waiter {
 
 /* The flow to one rank, for as long as bytes are on their way. */
 struct feeder {
-	struct addressee {
-		uint32_t step, rank;
-	} addressee;
+	/* The step in the high half, and the rank. */
+	uint64_t addressee;
 	struct stream_peer sink;
 	struct sources *sources;
 	struct source *source;
@@ -82,7 +81,7 @@ static void close_feeder(struct feeder *feeder, pmix_status_t status)
 
 static struct feeder *feeder_for(const struct iof_target *target, uint32_t rank)
 {
-	struct addressee addressee = { target->step, rank };
+	uint64_t addressee = (uint64_t)target->step << 32 | rank;
 	struct feeder *feeder;
 
 	HASH_FIND(by_addressee, pushes.by_addressee, &addressee,
@@ -108,11 +107,11 @@ static void feed(struct push *push, struct feeder *feeder)
 {
 	struct waiter *waiter;
 
-	push->unanswered++;
 	if (feeder->has_ended) {
-		count_answer(push, PMIX_ERR_IOF_COMPLETE);
+		push->status = PMIX_ERR_IOF_COMPLETE;
 		return;
 	}
+	push->unanswered++;
 	waiter = must_calloc(1, sizeof(*waiter));
 	waiter->push = push;
 	LL_PREPEND(feeder->waiters, waiter);
