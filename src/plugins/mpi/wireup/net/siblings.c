@@ -155,9 +155,13 @@ static void on_ping_timer(void *owner)
 {
 	struct line *line = owner;
 	const struct siblings_setup *setup = &line->siblings->setup;
+	struct line *each;
 
 	if (line->pinged) {
-		on_line_ended(line, "it does not answer");
+		/* Its kernel would keep a second line alive. */
+		DL_FOREACH(line->siblings->lines, each)
+			if (each->sibling == line->sibling)
+				on_line_ended(each, "it does not answer");
 		return;
 	}
 	line->pinged = true;
