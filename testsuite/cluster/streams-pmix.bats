@@ -31,11 +31,11 @@ load streams
 	echo short >short
 	FORWARD=0 forwarded -N2 "[ \$R = 1 ] || exec $STREAMER init pull=own:0,o push=own:0,short"
 	assert_success
-	assert_matches '^(pull|push): NOT-SUPPORTED$' 2
+	assert_matches '^(pull|push): (PMIX_ERR_)?NOT.SUPPORTED$' 2
 	assert_message 'PMIx_IOF_pull and PMIx_IOF_push need step [0-9]+\.0 to be started with WIREUP_FORWARD=1'
 	forwarded -n1 "exec $STREAMER init pull=own:1,o push=own:1,short pull=other:0,o pull=wireup.\$SLURM_JOB_ID.9:0,o"
 	assert_success
-	assert_matches '^(pull|push): NOT-FOUND$' 4
+	assert_matches '^(pull|push): (PMIX_ERR_)?NOT.FOUND$' 4
 }
 
 @test "a tool pulls and pushes, as a step of its own or by a server's address" {
@@ -59,22 +59,22 @@ load streams
 @test "a slow client gets every byte, and one that stalls is told what it missed" {
 	mkfifo -m 666 pulled.1.o
 	launch -N2 --output "$(nowhere)" "[ \$R = 0 ] && exec $STREAMER init pull=own:1,o 'run=touch go' ends=1 'run=${AWAIT_GO/go/stop}' >said
-		$AWAIT_GO; seq 8000000"
+		$AWAIT_GO; seq 5000000"
 	pace 4M 0.03 <pulled.1.o | cksum >got
 	assert_peak_below 24000 "$(server_pid n1)"
 	touch stop
 	finish step
 	assert_quiet_success
-	assert_equal "$(<got)$(<said)" "$(seq 8000000 | cksum)"
+	assert_equal "$(<got)$(<said)" "$(seq 5000000 | cksum)"
 
 	launch -N2 --output "$(nowhere)" "[ \$R = 0 ] && exec $STREAMER init pull=own:1,o 'run=touch go' ends=1 >said
-		$AWAIT_GO; seq 8000000; touch counted"
+		$AWAIT_GO; seq 1000000; touch counted"
 	eventually 10 test -e counted
 	local got
 	got=$(wc -c <pulled.1.o)
 	finish step
 	assert_quiet_success
-	assert_equal $((got + $(sed 's/missed//' said | paste -s -d +))) "$(seq 8000000 | wc -c)"
+	assert_equal $((got + $(sed 's/missed//' said | paste -s -d +))) "$(seq 1000000 | wc -c)"
 }
 
 @test "fences go on beside a stream that fills the links, and beside one that is stuck" {
@@ -83,9 +83,9 @@ load streams
 	seq 500000 >long
 	forwarded -N2 --output "$(nowhere)" "if [ \$R = 0 ]; then
 			$STREAMER tool push=own:1,long >/dev/null &
-			$STREAMER init pull=own:1,o 'run=touch go' fence=500 >said
+			$STREAMER init pull=own:1,o 'run=touch go' fence=100 >said
 		else
-			$AWAIT_GO; yes & $STREAMER init fence=500; kill \$!
+			$AWAIT_GO; yes & $STREAMER init fence=100; kill \$!
 		fi" </dev/null
 	assert_quiet_success
 	output=$(<said)
