@@ -48,6 +48,13 @@ spawns_several() {
 	assert_matches '^(spawn failed|A=1|\[a;b\]|sum=3)$' 5
 }
 
+@test "MVAPICH 4 publishes, looks up and unpublishes over PMI-2" {
+	use_mpi mvapich4
+	WIREUP_PROTOCOLS=pmi2 run srun -N2 -n2 "$MPI_PROGRAMS/meet" names
+	assert_success
+	assert_lines rank={0,1}' first=harbour then=none'
+}
+
 @test "MPICH 4 cannot spawn, under its own launcher either" {
 	use_mpi mpich4
 	if pkg-config --atleast-version 4.1 mpich; then
