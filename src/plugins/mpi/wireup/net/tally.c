@@ -25,7 +25,8 @@ struct tally {
 
 bool tally_has_survived(const struct tally *tally)
 {
-	return (tally->excused || tally->withdrawn) && tally->succeeded &&
+	return tally->done_count == tally->setup->node_count &&
+	       (tally->excused || tally->withdrawn) && tally->succeeded &&
 	       !tally->failed && (tally->surviving || !tally->withdrawn);
 }
 
