@@ -17,6 +17,7 @@ enum {
 	COMMAND_QUERY = 15,
 	COMMAND_LOG = 16,
 	COMMAND_JOB_CONTROL = 18,
+	COMMAND_PULL = 22,
 	COMMAND_CONSTRUCT = 24,
 	COMMAND_DESTRUCT = 28,
 	COMMAND_UNKNOWN = 200,
@@ -58,6 +59,8 @@ enum call_kind dialect_classify(uint32_t release, struct reader body,
 		return CALL_DESTRUCT;
 	case COMMAND_REGISTER_EVENTS:
 		return CALL_LISTEN;
+	case COMMAND_PULL:
+		return CALL_PULL;
 	case COMMAND_LOG:
 		return CALL_LOG;
 	case COMMAND_FENCE:
@@ -137,6 +140,8 @@ bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
 	if (kind != CALL_QUERY && kind != CALL_LISTEN)
 		content->directives =
 			unpack_infos(&body, &content->directive_count);
+	if (kind == CALL_PULL)
+		unpack(&body, &content->channels, 1, PMIX_IOF_CHANNEL);
 	if (kind == CALL_GROUP_GET && body.size)
 		unpack(&body, &content->name, 1, PMIX_STRING);
 	if (!content->name)

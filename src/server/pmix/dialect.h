@@ -21,6 +21,8 @@ enum call_kind {
 	CALL_SIGNAL,
 	/* Registers an event handler. It is only overheard: libpmix answers. */
 	CALL_LISTEN,
+	/* PMIx_IOF_pull. It is overheard, and libpmix's answer is withheld. */
+	CALL_PULL,
 	/* Also the number of kinds. */
 	CALL_FOR_LIBPMIX,
 };
@@ -37,6 +39,7 @@ struct call_content {
 	size_t query_count;
 	pmix_status_t *codes;
 	size_t code_count;
+	pmix_iof_channel_t channels;
 };
 
 /* These three need no running libpmix. `request` was read from the body. */

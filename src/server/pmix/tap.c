@@ -118,7 +118,7 @@ static bool divert(struct tap *tap, struct reader body,
 			       .body = blob_from(body.data, body.size),
 			       .connection = tap->id,
 			       .tag = tap->header.tag };
-	if (kind == CALL_LISTEN) {
+	if (kind == CALL_LISTEN || kind == CALL_PULL) {
 		take_over(tap, call->tag)->overheard = call;
 		return false;
 	}
@@ -195,8 +195,10 @@ static void note_commit_reply(struct tap *tap, const struct iovec *body)
 		upcall_post_commit(server->own->ranks[tap->task]);
 }
 
-static bool was_taken_over(struct tap *tap, uint32_t tag)
+static bool was_taken_over(struct tap *tap, uint32_t tag,
+			   const struct iovec *reply)
 {
+	bool is_withheld;
 	struct call *overheard;
 	struct taken *taken;
 
@@ -207,9 +209,13 @@ static bool was_taken_over(struct tap *tap, uint32_t tag)
 	/* NOLINTNEXTLINE(*.Malloc): the table goes only with its last entry */
 	HASH_DEL(tap->taken, taken);
 	free(taken);
-	if (overheard)
-		upcall_post_work(run_call, overheard);
-	return !overheard;
+	if (!overheard)
+		return true;
+	is_withheld = reply && overheard->kind == CALL_PULL;
+	if (is_withheld)
+		overheard->reply = blob_from(reply->iov_base, reply->iov_len);
+	upcall_post_work(run_call, overheard);
+	return is_withheld;
 }
 
 /*
@@ -224,7 +230,7 @@ static bool note_write(struct tap *tap, const struct iovec parts[2])
 	if (parts[0].iov_len != sizeof(header))
 		return true;
 	memcpy(&header, parts[0].iov_base, sizeof(header));
-	if (was_taken_over(tap, header.tag))
+	if (was_taken_over(tap, header.tag, &parts[1]))
 		return false;
 	if (tap->commit == COMMIT_SENT && tap->commit_tag == header.tag)
 		note_commit_reply(tap, &parts[1]);
@@ -321,6 +327,7 @@ void call_drop(struct call *call)
 {
 	dialect_clear(&call->content);
 	blob_drop(call->body);
+	blob_drop(call->reply);
 	free(call);
 }
 
@@ -388,7 +395,7 @@ void tap_detach(struct tap *tap)
 	while (tap->pending)
 		drop_pending(tap, tap->pending);
 	while (tap->taken)
-		was_taken_over(tap, tap->taken->tag);
+		was_taken_over(tap, tap->taken->tag, NULL);
 	loop_cancel(server->loop, &tap->flush);
 	outlet_clear(&tap->outlet);
 	free(tap);

@@ -33,6 +33,8 @@ struct call {
 	/* Of the rank's libpmix. */
 	uint32_t release;
 	struct call_content content;
+	/* For CALL_PULL: libpmix's, or NULL if the rank has gone. */
+	struct blob *reply;
 
 	struct blob *body;
 	uint64_t connection;
