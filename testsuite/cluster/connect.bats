@@ -112,6 +112,19 @@ load connect
 	assert_step b '0 publish ok' '0 connect ok' '0 disconnect ok'
 }
 
+@test "neighbours that differ on a connect's timeout get the first one's" {
+	open_job 2
+	envoy a n1 2 0:publish=a,1 meet=b 0:touch=first 0:connect 1:await=second 1:connect=timeout disconnect
+	envoy b n2 1 publish=b,1 meet=a await=late connect disconnect
+	eventually 10 test -e first
+	sleep "${SLOWDOWN:-1}"
+	touch second
+	sleep 1.5
+	touch late
+	assert_step a '0 publish ok' {0,1}' '{connect,disconnect}' ok'
+	assert_step b '0 '{publish,connect,disconnect}' ok'
+}
+
 @test "a rank that has left fails the other step's collectives" {
 	open_job 3
 	envoy a n1,n2 3 0:publish=a,1 meet=b connect fence barrier 0:touch=over

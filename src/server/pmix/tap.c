@@ -27,7 +27,7 @@ struct pending {
 	struct pending *prev, *next;
 	struct tap *tap;
 	uint32_t tag;
-	bool passed;
+	bool is_connect, passed;
 };
 
 /* A request whose reply from libpmix is dropped, unless it is overheard. */
@@ -128,6 +128,30 @@ static bool divert(struct tap *tap, struct reader body,
 	return true;
 }
 
+/*
+ * libpmix tells its host only the first local member's timeout, yet restarts
+ * its own timer with each one's, and must not be answered once that has run
+ * out.
+ */
+static void hide_later_timeout(struct tapped_request *connect,
+			       struct reader body)
+{
+	char *key = memmem(body.data, body.size, PMIX_TIMEOUT,
+			   sizeof(PMIX_TIMEOUT));
+	const struct pending *pending;
+
+	for (struct tap *tap = taps; key && tap; tap = tap->hh.next) {
+		DL_FOREACH(tap->pending, pending) {
+			if (pending->is_connect &&
+			    rankset_equals(&pending->request.members,
+					   &connect->members)) {
+				*key = '_';
+				connect->has_timeout = false;
+			}
+		}
+	}
+}
+
 static void note_request(struct tap *tap, struct reader body)
 {
 	struct libpmix_request sent = libpmix_read_request(body);
@@ -151,11 +175,15 @@ static void note_request(struct tap *tap, struct reader body)
 	free(sent.procs);
 	if (!request.members.range_count)
 		return;
+	if (sent.command == COMMAND_CONNECT)
+		hide_later_timeout(&request, body);
 	request.since_ms = now_ms();
 	pending = must_calloc(1, sizeof(*pending));
 	*pending = (struct pending){ .request = request,
 				     .tap = tap,
-				     .tag = tap->header.tag };
+				     .tag = tap->header.tag,
+				     .is_connect =
+					     sent.command == COMMAND_CONNECT };
 	DL_APPEND(tap->pending, pending);
 	if (notifying)
 		upcall_post_waiting(request.is_fence);
