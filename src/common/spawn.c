@@ -148,6 +148,7 @@ void spawn_encode(const struct spawn *spawn, struct blob *blob)
 {
 	blob_put_u32(blob, spawn->parent_step);
 	blob_put_u32(blob, spawn->parent_rank);
+	blob_put_u32(blob, spawn->parent_survives);
 	blob_put_u32(blob, spawn->bound_cpus);
 	blob_put_u32(blob, spawn->is_contained);
 	put_optional(blob, spawn->home);
@@ -173,6 +174,7 @@ bool spawn_decode(struct reader bytes, struct spawn *spawn)
 		return false;
 	spawn->parent_step = take_u32(&bytes);
 	spawn->parent_rank = take_u32(&bytes);
+	spawn->parent_survives = take_u32(&bytes);
 	spawn->bound_cpus = take_u32(&bytes);
 	spawn->is_contained = take_u32(&bytes);
 	spawn_set(&spawn->home, take_string(&bytes));

@@ -63,6 +63,8 @@ struct spawn {
 
 	/* The caller's server fills in the rest. */
 	uint32_t parent_step, parent_rank;
+	/* Of the children's failures, only an abort ends the caller's step. */
+	bool parent_survives;
 	/* The CPUs that the caller is bound to; 0 if it has all the job's. */
 	uint32_t bound_cpus;
 	/* The caller's SLURM_STEP_GPUS. */

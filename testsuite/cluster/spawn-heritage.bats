@@ -59,6 +59,9 @@ CPUS='echo "$0: $(taskset -cp $$ | sed "s/.*: //")"'
 	local box=(bwrap --dev-bind / / --tmpfs /mnt --ro-bind /bin/echo /mnt/inside)
 	run srun -N2 -n2 --mem=200 "${box[@]}" "$SIRE" n=1 run="$SIRE" run={n=1,run=/mnt/inside,run=boxed,spawn} spawn
 	assert_children boxed boxed
+	run srun -n1 --mem=200 "${box[@]}" "$SIRE" n=1 wdir=/mnt run=a=b run=true spawn n=1 wdir=/mnt run=pwd spawn
+	assert_message '.* cannot be given a wdir in a container'
+	assert_matches '^/mnt$' 1
 }
 
 @test "an MPI program spawns under Apptainer, also when a script starts that" {

@@ -44,6 +44,17 @@ WHERE=(run=sh run=-c 'run=echo $PMI_RANK on $SLURMD_NODENAME')
 	assert_children 'work srun spawn exported unset /first 0'
 }
 
+@test "what a job exports by value is on no command line of its children" {
+	SLURM_EXPORT_ENV=ALL,TOKEN=hidden breed -n1 -- n=1 run=sh run=-c \
+		'run=[ -z "$TOKEN" ] || touch up; until [ -e seen ]; do sleep 0.02; done' spawn >/dev/null &
+	eventually 10 test -e up
+	run pgrep --list-full --exact srun
+	touch seen
+	wait $!
+	assert_contains --overlap
+	refute_contains hidden
+}
+
 @test "arguments pass through no shell, and may be long" {
 	local words=('$(touch made)' '; touch made' "it's \"so\"" '' '*' ':' '--mpi=none' '%t \n')
 	breed -n1 -- n=1 run=printf 'run=[%s]\n' "${words[@]/#/run=}" spawn \
@@ -112,8 +123,8 @@ WHERE=(run=sh run=-c 'run=echo $PMI_RANK on $SLURMD_NODENAME')
 }
 
 @test "a parent that survives failures survives its child's death, and not its abort" {
-	export WIREUP_ON_FAILURE=notify
-	start family salloc --quiet -N3 srun -N1 -n1 "$SIRE" n=1 run="$ACTOR" run={pmix,init,kill=9} spawn \
+	start family salloc --quiet -N3 srun -N1 -n1 --export=ALL,WIREUP_ON_FAILURE=notify \
+		"$SIRE" n=1 run="$ACTOR" run={pmix,init,kill=9} spawn \
 		await=told n=1 run="$SIRE" run=abort=7 spawn await=never
 	eventually 10 grep -q 'all ranks were killed by signal 9' family.out
 	touch told

@@ -198,6 +198,7 @@ void spawner_ask(struct server *server, const struct spawn_caller *caller,
 	spawner = server->spawner;
 	spawn->parent_step = server->job->step_id;
 	spawn->parent_rank = server->own->ranks[caller->task];
+	spawn->parent_survives = server->job->surviving;
 	if (!spawn->home)
 		spawn_set(&spawn->home, server->job->working_dir);
 	if (spawner->examine && !problem)

@@ -134,7 +134,7 @@ static void fail_running(struct brood *brood, const struct report *why)
 
 	child_step(brood->child, &step);
 	tied = !brood->is_let_go && !hub_has_parted(setup->hub, step) &&
-	       (!setup->surviving || why->cause == CAUSE_ABORT);
+	       (!brood->spawn.parent_survives || why->cause == CAUSE_ABORT);
 	news = *why;
 	/* A grandchild's failure has been placed already. */
 	if (strncmp(why->text, IN_SPAWNED_STEP, strlen(IN_SPAWNED_STEP)))
@@ -174,6 +174,29 @@ static void on_exited(void *owner, int exit_code)
 	drop(brood);
 }
 
+static bool is_in(const struct brood *brood,
+		  const struct allocation *allocation)
+{
+	return brood->het_group == allocation->het_group &&
+	       brood->node_count == allocation->node_count;
+}
+
+/* Whether other children are just starting on one of its nodes. */
+static bool meets_newborns(const struct brood *brood,
+			   const struct allocation *allocation,
+			   const uint32_t *node_of)
+{
+	uint32_t count = spawn_rank_count(&brood->spawn);
+	const struct brood *other;
+
+	DL_FOREACH(brood->children->broods, other)
+		if (other->stage == STAGE_STARTING && is_in(other, allocation))
+			for (uint32_t rank = 0; rank < count; rank++)
+				if (other->loads[node_of[rank]])
+					return true;
+	return false;
+}
+
 static void launch(struct brood *brood, const struct allocation *allocation,
 		   const uint32_t *node_of)
 {
@@ -192,6 +215,9 @@ static void launch(struct brood *brood, const struct allocation *allocation,
 	};
 	int letters_fd;
 
+	/* Both would pick the same CPUs, so these share all that are idle. */
+	if (meets_newborns(brood, allocation, node_of))
+		brood->spawn.bound_cpus = 0;
 	brood->child = child_start(&child, &letters_fd);
 	if (!brood->child) {
 		char *problem =
@@ -237,9 +263,7 @@ static void count_ranks(const struct children *children,
 			allocation->nodes[loads[i].node].ranks +=
 				loads[i].ranks;
 	DL_FOREACH(children->broods, brood)
-		if (brood->stage != STAGE_ENDING &&
-		    brood->het_group == allocation->het_group &&
-		    brood->node_count == allocation->node_count)
+		if (brood->stage != STAGE_ENDING && is_in(brood, allocation))
 			for (uint32_t node = 0; node < brood->node_count;
 			     node++)
 				allocation->nodes[node].ranks +=

@@ -17,8 +17,6 @@ struct children_setup {
 	/* Stays valid. */
 	const struct hub_setup *of_hub;
 	uint32_t cpus_per_rank;
-	/* Of a child's failures, only an abort ends this step. */
-	bool surviving;
 
 	void *owner;
 	/* Whenever the last has gone. */

@@ -7,7 +7,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "common/site.h"
 #include "family/children.h"
 #include "family/parent.h"
 #include "family/placement.h"
@@ -66,11 +65,6 @@ void family_destroy(struct family *family)
 	free(family);
 }
 
-/* The nodes say what is wrong with a variable. */
-static void keep_quiet(void *owner, const char *text)
-{
-}
-
 static void quit_if_done(void *owner)
 {
 	struct family *family = owner;
@@ -82,9 +76,6 @@ static void quit_if_done(void *owner)
 void family_join_hub(struct family *family, struct worker *worker,
 		     struct hub *hub, const struct hub_setup *setup)
 {
-	struct site site = site_defaults();
-
-	site_override(&site, environ, keep_quiet, NULL);
 	family->setup = *setup;
 	family->worker = worker;
 	family->hub = hub;
@@ -92,7 +83,6 @@ void family_join_hub(struct family *family, struct worker *worker,
 		.hub = hub,
 		.of_hub = &family->setup,
 		.cpus_per_rank = family->descent.cpus_per_rank,
-		.surviving = site.surviving,
 		.owner = family,
 		.none_left = quit_if_done,
 	});

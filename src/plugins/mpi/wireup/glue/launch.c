@@ -65,8 +65,8 @@ static void keep_options(struct texts *argv)
 {
 	static const char *const flags[] = { "label", "unbuffered" };
 	static const char *const valued[] = {
-		"container", "error",	  "export",	 "network",
-		"output",    "propagate", "task-epilog", "task-prolog",
+		"container", "error",	    "network",	   "output",
+		"propagate", "task-epilog", "task-prolog",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -165,6 +165,9 @@ pid_t launch_srun(uint32_t job_id, const struct spawn *spawn,
 	for (char **entry = environ; *entry; entry++)
 		if (is_handed_down(*entry))
 			texts_add(&env, *entry);
+	/* It may hold values, and other users can read a command line. */
+	if (opt.export_env)
+		texts_print(&env, "SLURM_EXPORT_ENV=%s", opt.export_env);
 	texts_print(&env, DESCENT_VARIABLE "=%u", allocation->cpus_per_rank);
 	pid = run(argv.each, env.each, fds);
 	texts_clear(&argv);

@@ -170,6 +170,11 @@ static char *find_on_node(const struct spawn *spawn,
 	return problem;
 }
 
+static bool leaves_home(const struct spawn *spawn, const struct spawn_app *app)
+{
+	return app->wdir && (!spawn->home || strcmp(app->wdir, spawn->home));
+}
+
 /* Its files cannot be seen from here, so the runtime is left to find them. */
 static void leave_to_container(const struct spawn *spawn,
 			       const struct spawn_app *app, struct texts *argv,
@@ -179,7 +184,7 @@ static void leave_to_container(const struct spawn *spawn,
 
 	texts_add_all(argv, &spawn->wrapper);
 	/* Each runtime has its own idea of where a program starts. */
-	if (app->wdir && (!spawn->home || strcmp(app->wdir, spawn->home))) {
+	if (leaves_home(spawn, app)) {
 		texts_add(argv, "/usr/bin/env");
 		texts_print(argv, "--chdir=%s", app->wdir);
 		texts_add(argv, "--");
@@ -204,6 +209,11 @@ static char *set_program(const struct step *step, uint32_t task,
 	if (contained)
 		leave_to_container(spawn, app, &argv, env);
 	texts_add_all(&argv, &app->argv);
+	/* env would take it for a variable, and run its first argument. */
+	if (contained && leaves_home(spawn, app) &&
+	    strchr(app->argv.each[0], '='))
+		problem = must_strdup(
+			"cannot be given a wdir in a container, as its program's name has a \"=\"");
 	if (!contained && chdir(folder))
 		problem = must_format("cannot enter %.400s: %s", folder,
 				      strerror(errno));

@@ -86,7 +86,9 @@ static void read_component(struct job_survey *survey, host_list_t names,
 	for (uint32_t i = 0; i < steps->job_step_count; i++) {
 		job_step_info_t *step = &steps->job_steps[i];
 
-		if (step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID &&
+		/* An array's id also brings the steps of its other jobs. */
+		if (step->step_id.job_id == job_id_of(job) &&
+		    step->step_id.step_id <= SLURM_MAX_NORMAL_STEP_ID &&
 		    step->state == JOB_RUNNING && step->nodes)
 			read_step(survey, names, step);
 	}
