@@ -98,9 +98,28 @@ static enum step give_up(struct op *op)
 	return STEP_SENT;
 }
 
+/* The transfers for which an answer waits may need letters to go on. */
+static enum step let_letter_pass(struct op_list *lane)
+{
+	struct op *before = lane->first, *op;
+
+	while ((op = before->next) && op->record.type != RECORD_LETTER)
+		before = op;
+	if (!op)
+		return STEP_BLOCKED;
+	before->next = op->next;
+	if (lane->last == op)
+		lane->last = before;
+	op->next = lane->first;
+	lane->first = op;
+	return STEP_MORE;
+}
+
 static enum step put_answer(struct packer *packer, struct op *op)
 {
-	if ((op->view && op->view->transfers) || !make_room(packer))
+	if (op->view && op->view->transfers)
+		return let_letter_pass(&op->peer->express);
+	if (!make_room(packer))
 		return STEP_BLOCKED;
 	if (op->view && engine.device_paths)
 		engine.device_paths->forget(op->view);

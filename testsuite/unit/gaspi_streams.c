@@ -158,6 +158,31 @@ SEEDED_TEST(no_transfer_outlasts_the_revocation_of_its_key, 50)
 	mirror_close();
 }
 
+/* The pipeline for devices ends its transfers by letters. */
+SEEDED_TEST(a_letter_passes_an_answer_that_waits_for_transfers, 10)
+{
+	struct view *view;
+
+	open_with_source();
+	view = view_latest(3, 1);
+	view->transfers++;
+	peer_post(op_create(mirror.peer, RECORD_REVOKE, view, NULL));
+	while (!view->gone)
+		take_random_step();
+	letter_post(mirror.peer,
+		    letter_create((struct heading){ 0 }, segment->memory,
+				  random_size(AREA)));
+	for (int step = 0; !mirror.letters; step++) {
+		EXPECT(step < STEPS_MAX);
+		take_random_step();
+	}
+	EXPECT(mirror.peer->first_question);
+	view->transfers--;
+	settle();
+	EXPECT(!mirror.peer->first_question);
+	mirror_close();
+}
+
 SEEDED_TEST(letters_arrive_whole_and_in_order, 30)
 {
 	size_t sizes[10];
