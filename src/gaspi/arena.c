@@ -94,9 +94,11 @@ bool arena_open(void)
 	if (own_fd < 0)
 		return false;
 	doorstep = arena_take(sizeof(struct doorstep), &place);
-	if (doorstep)
-		engine.doorstep = doorstep;
-	return doorstep;
+	if (!doorstep)
+		return false;
+	doorstep->is_inhabited = true;
+	engine.doorstep = doorstep;
+	return true;
 }
 
 int arena_fd(void)

@@ -18,11 +18,22 @@ static gaspi_return_t check_word(const struct view *view, gaspi_offset_t offset)
 					  : GASPI_SUCCESS;
 }
 
+static bool apply_directly(const struct question *question,
+			   gaspi_atomic_value_t *old)
+{
+	const struct view *view = question->view;
+
+	if (!view->board || view->open_questions)
+		return false;
+	*old = apply_atomic(view->memory + question->offset, question->type,
+			    question->operands);
+	return !view_is_emptied(view);
+}
+
 static gaspi_return_t update(struct question *question, gaspi_segment_id_t id,
 			     gaspi_atomic_value_t *old, gaspi_timeout_t timeout)
 {
 	gaspi_return_t rc = check_rank(question->rank);
-	struct view *view;
 
 	if (!rc)
 		rc = check_output(old);
@@ -31,14 +42,9 @@ static gaspi_return_t update(struct question *question, gaspi_segment_id_t id,
 	if (peers_by_rank[question->rank] &&
 	    peers_by_rank[question->rank]->lost)
 		return health_report();
-	view = question->view = view_find(id, question->rank);
-	rc = check_word(view, question->offset);
-	if (rc)
-		return rc;
-	if (view->board && !view->open_questions)
-		*old = apply_atomic(view->memory + question->offset,
-				    question->type, question->operands);
-	else
+	question->view = view_to_use(id, question->rank);
+	rc = check_word(question->view, question->offset);
+	if (!rc && !apply_directly(question, old))
 		rc = ask(question, old, timeout);
 	count_up(COUNT_ATOMICS, !rc);
 	return rc;

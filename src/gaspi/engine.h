@@ -22,6 +22,8 @@ struct doorstep {
 	_Alignas(CACHE_LINE) struct bell bell; /* all waits but passive ones */
 	_Alignas(CACHE_LINE) atomic_uint mail; /* counts changes to rings */
 	atomic_bool wants_knock;	       /* the progress thread sleeps */
+	/* Reads as false once a dead rank's arena has been emptied. */
+	_Alignas(CACHE_LINE) atomic_bool is_inhabited;
 };
 
 struct engine {

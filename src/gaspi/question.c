@@ -107,6 +107,8 @@ gaspi_return_t ask(const struct question *question, uint64_t *answer,
 	asked = resume(question);
 	if (!asked)
 		asked = begin(question);
+	else if (!asked->result && peer_get(question->rank)->lost)
+		asked->result = GASPI_ERROR; /* the answer is out of date */
 	engine_unlock();
 	rc = await(is_answered, asked, &(struct deadline){ timeout, 0 });
 	if (rc == GASPI_TIMEOUT) {

@@ -41,11 +41,19 @@ struct request {
 	bool is_direct;
 };
 
+static bool is_at_hand(const struct view *view)
+{
+	const struct board *board = view->board;
+
+	return board && board->open;
+}
+
 static gaspi_return_t check_entry(struct request *request, gaspi_number_t i)
 {
 	const struct list *list = &request->list;
 	struct segment *local = segment_find(list->local_segments[i]);
-	struct view *view = view_find(list->remote_segments[i], request->rank);
+	struct view *view =
+		view_to_use(list->remote_segments[i], request->rank);
 	gaspi_return_t rc;
 
 	if (!local || !view)
@@ -58,14 +66,14 @@ static gaspi_return_t check_entry(struct request *request, gaspi_number_t i)
 	if (!rc && list->sizes[i] > engine.config.transfer_size_max)
 		rc = GASPI_ERR_INV_COMMSIZE;
 	request->views[i] = view;
-	request->is_direct &= view->board && !local->device;
+	request->is_direct &= is_at_hand(view) && !local->device;
 	return rc;
 }
 
 static gaspi_return_t check_notice(struct request *request)
 {
 	const struct notice *notice = request->notice;
-	struct view *view = view_find(
+	struct view *view = view_to_use(
 		notice->segment,
 		request->type == RECORD_READ ? engine.rank : request->rank);
 
@@ -74,7 +82,7 @@ static gaspi_return_t check_notice(struct request *request)
 	if (notice->id >= view->description.notifications)
 		return GASPI_ERR_INV_NOTIF_ID;
 	request->notified = view;
-	request->is_direct &= view->board != NULL;
+	request->is_direct &= is_at_hand(view);
 	return notice->value ? GASPI_SUCCESS : GASPI_ERR_INV_NOTIF_VAL;
 }
 
@@ -112,7 +120,8 @@ static gaspi_return_t take_places(const struct request *request)
 	return GASPI_SUCCESS;
 }
 
-static void carry_out(const struct request *request)
+/* Returns false if a source was deleted meanwhile, or its rank has died. */
+static bool carry_out(const struct request *request)
 {
 	const struct list *list = &request->list;
 	struct view *notified = request->notified;
@@ -123,19 +132,24 @@ static void carry_out(const struct request *request)
 		char *remote =
 			request->views[i]->memory + list->remote_offsets[i];
 
-		if (request->type == RECORD_READ)
-			memmove(local, remote, list->sizes[i]);
-		else
+		if (request->type != RECORD_READ) {
 			memmove(remote, local, list->sizes[i]);
+			continue;
+		}
+		memmove(local, remote, list->sizes[i]);
+		atomic_thread_fence(memory_order_acquire);
+		if (!request->views[i]->board->open)
+			return false;
 	}
 	if (!notified)
-		return;
+		return true;
 	/* An exchange would fetch its cache line only after the data's. */
 	atomic_store_explicit(
 		&notified->board->notifications[request->notice->id],
 		request->notice->value, memory_order_release);
 	atomic_thread_fence(memory_order_seq_cst);
-	bell_ring(notified->bell);
+	bell_ring(&notified->doorstep->bell);
+	return true;
 }
 
 static void leave_queue(struct op *op)
@@ -237,9 +251,7 @@ submit(enum record_type type, struct list list, const struct notice *notice,
 		rc = take_places(&request);
 	if (rc)
 		return rc;
-	if (request.is_direct)
-		carry_out(&request);
-	else
+	if (!request.is_direct || !carry_out(&request))
 		post(&request);
 	if (statistics_level)
 		count_request(&request);

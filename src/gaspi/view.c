@@ -29,7 +29,7 @@ static void point_at_segment(struct view *view)
 	if (segment->device)
 		return;
 	view->memory = segment->memory;
-	view->bell = &engine.doorstep->bell;
+	view->doorstep = engine.doorstep;
 	view->board = segment->board;
 }
 
@@ -72,7 +72,7 @@ void view_map(struct view *view)
 	if (!board)
 		return;
 	view->memory = (char *)board + board_size(description);
-	view->bell = &peer->doorstep->bell;
+	view->doorstep = peer->doorstep;
 	view->board = board;
 }
 

@@ -22,7 +22,7 @@ struct view {
 	/* Once `board` is set, loads and stores reach the segment. */
 	struct board *_Atomic board;
 	char *memory;
-	struct bell *bell;
+	struct doorstep *doorstep; /* its owner's */
 
 	enum key_state key_state;
 	struct remote_key key;
@@ -54,6 +54,23 @@ static inline struct view *view_find(gaspi_segment_id_t id, unsigned int rank)
 		return NULL;
 	board = view->board;
 	return !board || board->open ? view : NULL;
+}
+
+/* Then loads and stores, also those just made, have met blank memory. */
+static inline bool view_is_emptied(const struct view *view)
+{
+	return view->board && !view->doorstep->is_inhabited;
+}
+
+/* A dead neighbour's segments look deleted, but are to fail as for any loss. */
+static inline struct view *view_to_use(gaspi_segment_id_t id, unsigned int rank)
+{
+	struct view *view = view_find(id, rank);
+
+	if (view)
+		return view;
+	view = view_latest(id, rank);
+	return view && view_is_emptied(view) ? view : NULL;
 }
 
 /* Ignores a description that is older than the one we have. */
