@@ -9,13 +9,13 @@
 
 #include "gaspi/health.h"
 #include "gaspi/parcel.h"
+#include "gaspi/patience.h"
 #include "gaspi/rma.h"
 
 #define COMPLETIONS_AT_ONCE 64
 #define SENDS_PER_LINK 16
 #define RECEIVES_PER_LINK 8
 #define SHARED_RECEIVES 64
-#define PATIENCE_S 30
 
 /* How far the two ends have come in closing their connection. */
 struct parting {
@@ -29,8 +29,8 @@ struct link {
 	struct parting parting;
 	bool is_to_close, has_closed; /* for hang_up */
 	bool dialed;
-	int64_t complains_at; /* if its first message is still put off then */
-	int error;	      /* which the next poll acts on */
+	struct patience patience; /* with its first message */
+	int error;		  /* which the next poll acts on */
 	uint32_t sent, received;
 	unsigned int sending; /* parcels, with those in the backlog */
 	struct parcel *backlog;
@@ -269,6 +269,9 @@ void far_take_connection(unsigned int rank)
 {
 	struct peer *peer = peer_get(rank);
 
+	/* It lives, and would wait for our answers. */
+	if (peer->lost)
+		wireup_disconnect(launcher, rank);
 	if (peer->linked || link_of(peer)->parting.begun)
 		return;
 	link_of(peer)->dialed = false;
@@ -346,19 +349,6 @@ static bool suggests_death(int error)
 	       error == FI_ECONNABORTED || error == FI_EIO || error == EPIPE;
 }
 
-/* A connectionless provider does not tell a stopped peer from a firewall. */
-static void check_patience(struct link *link)
-{
-	if (!link->complains_at)
-		link->complains_at = now_ns() + PATIENCE_S * NS_PER_S;
-	if (now_ns() < link->complains_at)
-		return;
-	link->complains_at = NEVER;
-	engine_complain("cannot reach rank %u for %d s, and keeps trying; "
-			"check the fabric with \"wireup ping\"",
-			link->peer->rank, PATIENCE_S);
-}
-
 /* Returns true if ops may now go on. */
 static bool tend(struct link *link)
 {
@@ -372,7 +362,7 @@ static bool tend(struct link *link)
 						      : strerror(link->error));
 	send_backlog(link);
 	if (link->backlog && !link->backlog->envelope.number)
-		check_patience(link);
+		patience_spend(&link->patience, link->peer->rank);
 	return link->connection != connection || link->sending < sending;
 }
 

@@ -9,6 +9,7 @@
 #include "gaspi/far.h"
 #include "gaspi/health.h"
 #include "gaspi/near.h"
+#include "gaspi/patience.h"
 
 #define CARDS "gaspi"
 /* The count of ranks is a gaspi_rank_t too. */
@@ -17,6 +18,7 @@
 struct card {
 	uint64_t version;
 	uint64_t socket_name;
+	uint64_t is_debugged;
 	uint8_t secret[SECRET_SIZE]; /* rank 0's is the step's */
 };
 
@@ -68,7 +70,9 @@ static bool read_card(unsigned int rank, struct card *card)
 
 gaspi_return_t launcher_exchange(uint64_t socket_name, int timeout)
 {
-	struct card card = { RECORD_VERSION, socket_name, { 0 } };
+	struct card card = {
+		RECORD_VERSION, socket_name, patience_is_owed(), { 0 }
+	};
 	gaspi_return_t rc;
 
 	if (getrandom(card.secret, SECRET_SIZE, 0) != SECRET_SIZE) {
@@ -93,6 +97,13 @@ uint64_t launcher_socket_of(unsigned int rank)
 	struct card card;
 
 	return read_card(rank, &card) ? card.socket_name : 0;
+}
+
+bool launcher_is_debugged(unsigned int rank)
+{
+	struct card card;
+
+	return read_card(rank, &card) && card.is_debugged;
 }
 
 static void lose(unsigned int rank)

@@ -13,6 +13,7 @@ gaspi_return_t launcher_join(void);
 /* Collective: agrees on the secret, and hands out the sockets' names. */
 gaspi_return_t launcher_exchange(uint64_t socket_name, int timeout);
 uint64_t launcher_socket_of(unsigned int rank);
+bool launcher_is_debugged(unsigned int rank);
 /* Turns a result of libwireup's into GASPI's, and prints a failure. */
 gaspi_return_t launcher_check(int result, gaspi_return_t failure);
 

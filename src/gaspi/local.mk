@@ -34,6 +34,7 @@ src_gaspi_libGPI2_la_SOURCES = $(gaspi_core_sources) \
 	src/gaspi/notification.c \
 	src/gaspi/parcel.c src/gaspi/parcel.h \
 	src/gaspi/passive.c src/gaspi/passive.h \
+	src/gaspi/patience.c src/gaspi/patience.h \
 	src/gaspi/process.c \
 	src/gaspi/progress.c src/gaspi/progress.h \
 	src/gaspi/provider.c src/gaspi/provider.h \
