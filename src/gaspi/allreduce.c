@@ -75,6 +75,15 @@ static gaspi_return_t combine(const struct reduction *reduction,
 	return rc;
 }
 
+static gaspi_return_t refuse(gaspi_group_t group, gaspi_return_t failure)
+{
+	struct team *team;
+
+	if (group_find_team(group, &team))
+		return failure;
+	return collective_refuse(team, COLLECTIVE_REDUCE, failure);
+}
+
 static gaspi_return_t reduce(const void *input, void *output,
 			     struct operation *operation, gaspi_group_t group)
 {
@@ -90,7 +99,7 @@ static gaspi_return_t reduce(const void *input, void *output,
 	gaspi_return_t rc = group_find_team(group, &team);
 
 	if (!rc && (!input || !output || !operation->apply))
-		rc = GASPI_ERR_NULLPTR;
+		return refuse(group, GASPI_ERR_NULLPTR);
 	if (!rc)
 		rc = collective_run(team, &reduction, operation->timeout,
 				    &result);
@@ -111,9 +120,9 @@ gaspi_return_t pgaspi_allreduce(gaspi_pointer_t input, gaspi_pointer_t output,
 {
 	if ((unsigned int)type >= COUNT_OF(built_in) ||
 	    (unsigned int)operation > GASPI_OP_SUM)
-		return GASPI_ERROR;
+		return refuse(group, GASPI_ERROR);
 	if (count > engine.config.allreduce_elem_max)
-		return GASPI_ERR_INV_NUM;
+		return refuse(group, GASPI_ERR_INV_NUM);
 	return reduce(input, output,
 		      &(struct operation){ built_in[type].apply, &operation,
 					   count, built_in[type].size,
@@ -130,7 +139,7 @@ pgaspi_allreduce_user(gaspi_pointer_t input, gaspi_pointer_t output,
 		      gaspi_timeout_t timeout)
 {
 	if (count && element_size > engine.config.allreduce_buf_size / count)
-		return GASPI_ERR_INV_SIZE;
+		return refuse(group, GASPI_ERR_INV_SIZE);
 	return reduce(input, output,
 		      &(struct operation){ operation, state, count,
 					   element_size, timeout },

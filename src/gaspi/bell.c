@@ -27,9 +27,19 @@ void bell_sleep(struct bell *bell, unsigned int heard, int64_t until)
 		until == NEVER ? NULL : &end, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
+static void wake_all(struct bell *bell)
+{
+	syscall(SYS_futex, &bell->state, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
 void bell_wake(struct bell *bell, unsigned int state)
 {
 	if (atomic_compare_exchange_strong(&bell->state, &state, state + 1))
-		syscall(SYS_futex, &bell->state, FUTEX_WAKE, INT_MAX, NULL,
-			NULL, 0);
+		wake_all(bell);
+}
+
+void bell_rouse(struct bell *bell)
+{
+	bell_ring(bell);
+	wake_all(bell);
 }

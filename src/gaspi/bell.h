@@ -24,6 +24,9 @@ unsigned int bell_listen(struct bell *bell);
 /* May return early. `until` is a time of now_ns, or NEVER. */
 void bell_sleep(struct bell *bell, unsigned int heard, int64_t until);
 void bell_wake(struct bell *bell, unsigned int state);
+/* After a death: a ringer may have taken the listeners' mark, and woken none.
+ */
+void bell_rouse(struct bell *bell);
 
 static inline void bell_ring(struct bell *bell)
 {

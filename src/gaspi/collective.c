@@ -45,18 +45,29 @@ static bool has_lost_member(struct team *team)
 	return team->has_lost;
 }
 
+static unsigned int kind_of(const struct heading *heading)
+{
+	return (heading->number >> ROUND_BITS) % (1U << KIND_BITS);
+}
+
+/* Also drops those for which a failed collective did not wait. */
 static struct letter *take_awaited(struct heading heading,
 				   const struct peer *sender)
 {
-	struct letter *letter;
+	struct letter *letter, *next;
 
-	DL_FOREACH(waiting, letter) {
-		if (letter->sender == sender &&
-		    letter->heading.subject == heading.subject &&
-		    letter->heading.number == heading.number) {
-			DL_DELETE(waiting, letter);
+	DL_FOREACH_SAFE(waiting, letter, next) {
+		int32_t lead =
+			(int32_t)(letter->heading.number - heading.number);
+
+		if (letter->sender != sender ||
+		    letter->heading.subject != heading.subject ||
+		    kind_of(&letter->heading) != kind_of(&heading) || lead > 0)
+			continue;
+		DL_DELETE(waiting, letter);
+		if (!lead)
 			return letter;
-		}
+		free(letter);
 	}
 	return NULL;
 }
@@ -81,7 +92,10 @@ static gaspi_return_t trade_letters(void *argument)
 	collective->theirs = take_awaited(heading_of(run), peer);
 	if (collective->theirs)
 		return GASPI_SUCCESS;
-	return has_lost_member(run->team) ? health_report() : GASPI_TIMEOUT;
+	/* Its other members may be able to reach the lost one, and wait on. */
+	if (!collective->failure && has_lost_member(run->team))
+		collective->failure = GASPI_ERROR;
+	return collective->failure ? GASPI_SUCCESS : GASPI_TIMEOUT;
 }
 
 /* A failure travels on with the letters, so that nobody is left waiting. */
@@ -134,6 +148,8 @@ static gaspi_return_t run_rounds(struct run *run, struct deadline *deadline)
 			return rc;
 		collective->has_sent = false;
 	}
+	if (collective->failure == GASPI_ERROR)
+		health_mention();
 	return collective->failure;
 }
 
@@ -203,6 +219,27 @@ gaspi_return_t collective_advance(struct team *team,
 	if (rc != GASPI_TIMEOUT)
 		clear(collective);
 	return rc;
+}
+
+gaspi_return_t collective_fail(struct team *team, enum collective_kind kind,
+			       gaspi_return_t failure)
+{
+	team->collectives[kind].failure = failure;
+	return collective_advance(team, &(struct reduction){ .kind = kind },
+				  &(struct deadline){ GASPI_BLOCK, 0 }, NULL);
+}
+
+gaspi_return_t collective_refuse(struct team *team, enum collective_kind kind,
+				 gaspi_return_t failure)
+{
+	struct collective *collective = &team->collectives[kind];
+
+	if (try_to_enter(collective))
+		return failure;
+	if (!collective->ours)
+		collective_fail(team, kind, failure);
+	collective_leave(team, kind);
+	return failure;
 }
 
 gaspi_return_t collective_run(struct team *team,

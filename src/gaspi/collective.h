@@ -58,13 +58,21 @@ gaspi_return_t collective_run(struct team *team,
 			      const struct reduction *reduction,
 			      gaspi_timeout_t timeout, struct letter **result);
 
-/* The same in three steps, for a caller who has work to do before it begins. */
+/* For bad arguments: fails it for all members, unless it is under way. */
+gaspi_return_t collective_refuse(struct team *team, enum collective_kind kind,
+				 gaspi_return_t failure);
+
+/* collective_run in three steps, for a caller who has work to do before it
+ * begins. */
 gaspi_return_t collective_enter(struct team *team, enum collective_kind kind,
 				uint64_t purpose, struct deadline *deadline);
 gaspi_return_t collective_advance(struct team *team,
 				  const struct reduction *reduction,
 				  struct deadline *deadline,
 				  struct letter **result);
+/* In the place of that: fails it for all members, and waits for none. */
+gaspi_return_t collective_fail(struct team *team, enum collective_kind kind,
+			       gaspi_return_t failure);
 void collective_leave(struct team *team, enum collective_kind kind);
 
 /* These need the lock. */

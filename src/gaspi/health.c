@@ -1,7 +1,9 @@
 #include "gaspi/health.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
+#include "gaspi/passive.h"
 #include "gaspi/peer.h"
 #include "gaspi/profiling.h"
 
@@ -9,10 +11,10 @@
 
 static struct {
 	atomic_uint *numbers; /* by rank: which loss it was, from 1 */
-	atomic_uint count, settled, reported;
+	atomic_uint count, settled, mentioned, reported;
 	unsigned int settling;
 	int64_t settles_at;
-	bool hushed;
+	atomic_bool hushed;
 } losses;
 
 void health_open(void)
@@ -48,6 +50,8 @@ int64_t health_settle(void)
 	if (losses.settled < losses.settling && now_ns() >= losses.settles_at) {
 		losses.settled = losses.settling;
 		engine_announce();
+		bell_rouse(&engine.doorstep->bell);
+		passive_wake_receivers();
 	}
 	if (losses.settled == losses.count)
 		return NEVER;
@@ -75,10 +79,28 @@ bool health_is_settled_loss(unsigned int rank)
 	return is_among_first(losses.settled, rank);
 }
 
+gaspi_return_t health_mention(void)
+{
+	losses.mentioned = losses.count;
+	return GASPI_ERROR;
+}
+
 gaspi_return_t health_report(void)
 {
 	losses.reported = losses.count;
-	return GASPI_ERROR;
+	return health_mention();
+}
+
+unsigned int health_losses_to_bear(gaspi_timeout_t timeout)
+{
+	return timeout == GASPI_BLOCK ? losses.mentioned : UINT_MAX;
+}
+
+gaspi_return_t health_check_wait(unsigned int losses_to_bear)
+{
+	if (losses.settled <= losses_to_bear || losses.hushed)
+		return GASPI_TIMEOUT;
+	return health_mention();
 }
 
 bool health_is_reported_loss(unsigned int rank)

@@ -28,6 +28,17 @@ bool health_is_settled_loss(unsigned int rank);
 gaspi_return_t health_report(void);
 bool health_is_reported_loss(unsigned int rank);
 
+/* The same, but posts go on failing only in gaspi_wait. */
+gaspi_return_t health_mention(void);
+
+/*
+ * A wait that names no peer may be for a dead one. If it has no timeout, it
+ * ends at a loss of which the program had not been told when it began.
+ */
+unsigned int health_losses_to_bear(gaspi_timeout_t timeout);
+/* Returns GASPI_TIMEOUT for as long as the wait is to go on. */
+gaspi_return_t health_check_wait(unsigned int losses_to_bear);
+
 void health_open(void);
 void health_close(void);
 

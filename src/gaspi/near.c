@@ -17,6 +17,7 @@
 
 #define EVENTS_AT_ONCE 64
 #define PACKETS_AT_ONCE 64
+#define NO_DESCRIPTORS "too many open files; raise \"ulimit -n\""
 
 /* A socket that we watch. */
 struct line {
@@ -78,8 +79,9 @@ static void lose_by_errno(struct peer *peer)
 {
 	bool has_ended =
 		errno == ECONNREFUSED || errno == EPIPE || errno == ECONNRESET;
+	const char *cause = errno == EMFILE ? NO_DESCRIPTORS : strerror(errno);
 
-	health_lose(peer->rank, has_ended ? NULL : strerror(errno));
+	health_lose(peer->rank, has_ended ? NULL : cause);
 }
 
 static int call(struct link *link)
@@ -216,11 +218,21 @@ static void welcome(struct line *line, const struct hello *hello, int arena)
 	engine.doorstep->mail++;
 }
 
-static void complain_of_descriptors(void)
+/* Those who have not been let in see us as lost, and we them: so none waits. */
+static void stop_listening(void)
 {
-	engine_complain(
-		"cannot accept a rank of this node: too many open files; "
-		"raise \"ulimit -n\"");
+	if (near.listener < 0)
+		return;
+	engine_complain("cannot accept a rank of this node: " NO_DESCRIPTORS);
+	epoll_ctl(near.epoll, EPOLL_CTL_DEL, near.listener, NULL);
+	close(near.listener);
+	near.listener = -1;
+	for (unsigned int i = 0; i < engine.node_size; i++) {
+		struct peer *peer = peer_get(engine.node_ranks[i]);
+
+		if (!peer->doorstep && peer->rank != engine.rank)
+			health_lose(peer->rank, NULL);
+	}
 }
 
 static void hear(struct line *line)
@@ -237,26 +249,23 @@ static void hear(struct line *line)
 		return;
 	}
 	arena = hello_receive(line->fd, &hello);
-	if (arena < 0 && errno == EMFILE)
-		complain_of_descriptors();
-	if (arena >= 0)
+	if (arena >= 0) {
 		welcome(line, &hello, arena);
-	else if (errno != EAGAIN)
+	} else if (errno != EAGAIN) {
+		if (errno == EMFILE)
+			stop_listening();
 		hang_up(line);
+	}
 }
 
 static void answer_call(void)
 {
 	int fd = hello_accept(near.listener);
 
-	if (fd >= 0) {
+	if (fd >= 0)
 		hear(watch(fd, NULL));
-	} else if (errno == EMFILE || errno == ENFILE) {
-		/* The callers then see us as lost, and do not wait for ever. */
-		complain_of_descriptors();
-		close(near.listener);
-		near.listener = -1;
-	}
+	else if (errno == EMFILE || errno == ENFILE)
+		stop_listening();
 }
 
 void near_serve(void)

@@ -1,18 +1,20 @@
 /* The receiving end of notifications. */
+#include "gaspi/health.h"
 #include "gaspi/profiling.h"
 #include "gaspi/progress.h"
 #include "gaspi/segment.h"
 
 struct search {
+	const struct segment *segment;
 	atomic_uint *notifications;
 	gaspi_notification_id_t first, end;
 	gaspi_notification_id_t *found;
+	unsigned int losses_to_bear;
 };
 
-static gaspi_return_t find_range(gaspi_segment_id_t id, struct search *search,
-				 gaspi_number_t count)
+static gaspi_return_t find_range(struct search *search, gaspi_number_t count)
 {
-	struct segment *segment = segment_find(id);
+	const struct segment *segment = search->segment;
 
 	if (!engine.running)
 		return GASPI_ERR_NOINIT;
@@ -39,7 +41,9 @@ static gaspi_return_t has_found(void *argument)
 			return GASPI_SUCCESS;
 		}
 	}
-	return GASPI_TIMEOUT;
+	if (segment_is_going(search->segment))
+		return GASPI_ERR_INV_SEG;
+	return health_check_wait(search->losses_to_bear);
 }
 
 gaspi_return_t pgaspi_notify_waitsome(gaspi_segment_id_t segment,
@@ -48,14 +52,22 @@ gaspi_return_t pgaspi_notify_waitsome(gaspi_segment_id_t segment,
 				      gaspi_notification_id_t *found,
 				      gaspi_timeout_t timeout)
 {
-	struct search search = { .first = first, .found = found };
-	gaspi_return_t rc = find_range(segment, &search, count);
+	struct segment *watched = segment_watch(segment);
+	struct search search = {
+		.segment = watched,
+		.first = first,
+		.found = found,
+		.losses_to_bear = health_losses_to_bear(timeout),
+	};
+	gaspi_return_t rc = find_range(&search, count);
 
 	if (!rc)
 		rc = check_output(found);
-	if (rc || !count)
-		return rc;
-	return await(has_found, &search, &(struct deadline){ timeout, 0 });
+	if (!rc && count)
+		rc = await(has_found, &search,
+			   &(struct deadline){ timeout, 0 });
+	segment_unwatch(watched);
+	return rc;
 }
 PROFILED(notify_waitsome);
 
@@ -63,8 +75,9 @@ gaspi_return_t pgaspi_notify_reset(gaspi_segment_id_t segment,
 				   gaspi_notification_id_t id,
 				   gaspi_notification_t *value)
 {
-	struct search search = { .first = id };
-	gaspi_return_t rc = find_range(segment, &search, 1);
+	struct search search = { .segment = segment_find(segment),
+				 .first = id };
+	gaspi_return_t rc = find_range(&search, 1);
 	gaspi_notification_t old;
 
 	if (rc)

@@ -16,17 +16,23 @@ struct message {
 	gaspi_offset_t offset;
 	gaspi_size_t size;
 	gaspi_rank_t rank;
+	unsigned int losses_to_bear; /* by a receive */
 };
 
 static struct letter *unread;
 static atomic_uint unread_count;
 static struct bell arrival;
 
+void passive_wake_receivers(void)
+{
+	bell_ring(&arrival);
+}
+
 void passive_take_message(struct letter *letter)
 {
 	DL_APPEND(unread, letter);
 	unread_count++;
-	bell_ring(&arrival);
+	passive_wake_receivers();
 }
 
 void passive_take_credit(struct letter *letter)
@@ -68,6 +74,8 @@ static gaspi_return_t try_to_send(void *argument)
 	struct peer *peer = peer_get(message->rank);
 	struct letter *letter;
 
+	if (segment_is_going(message->segment))
+		return GASPI_ERR_INV_SEG;
 	if (peer->lost)
 		return health_report();
 	if (fills_window(&peer->passive_sent, 1))
@@ -92,7 +100,8 @@ gaspi_return_t pgaspi_passive_send(gaspi_segment_id_t segment,
 				   gaspi_offset_t offset, gaspi_rank_t rank,
 				   gaspi_size_t size, gaspi_timeout_t timeout)
 {
-	struct message message = { segment_find(segment), offset, size, rank };
+	struct message message = { segment_watch(segment), offset, size, rank,
+				   0 };
 	gaspi_return_t rc = check_rank(rank);
 
 	if (!rc)
@@ -100,6 +109,7 @@ gaspi_return_t pgaspi_passive_send(gaspi_segment_id_t segment,
 	if (!rc)
 		rc = await_locked(try_to_send, &message,
 				  &(struct deadline){ timeout, 0 });
+	segment_unwatch(message.segment);
 	count_up(COUNT_PASSIVE_SENDS, !rc);
 	return rc;
 }
@@ -145,12 +155,15 @@ static gaspi_return_t take_oldest(struct message *message)
 	return GASPI_SUCCESS;
 }
 
-static gaspi_return_t try_to_receive(void *message)
+static gaspi_return_t try_to_receive(void *argument)
 {
+	struct message *message = argument;
 	gaspi_return_t rc;
 
+	if (segment_is_going(message->segment))
+		return GASPI_ERR_INV_SEG;
 	if (!unread_count)
-		return GASPI_TIMEOUT;
+		return health_check_wait(message->losses_to_bear);
 	progress_lock();
 	rc = take_oldest(message);
 	engine_unlock();
@@ -162,7 +175,8 @@ gaspi_return_t pgaspi_passive_receive(gaspi_segment_id_t segment,
 				      gaspi_rank_t *sender, gaspi_size_t size,
 				      gaspi_timeout_t timeout)
 {
-	struct message message = { segment_find(segment), offset, size, 0 };
+	struct message message = { segment_watch(segment), offset, size, 0,
+				   health_losses_to_bear(timeout) };
 	gaspi_return_t rc = check_output(sender);
 
 	if (!rc)
@@ -172,6 +186,7 @@ gaspi_return_t pgaspi_passive_receive(gaspi_segment_id_t segment,
 				&(struct deadline){ timeout, 0 });
 	if (!rc)
 		*sender = message.rank;
+	segment_unwatch(message.segment);
 	count_up(COUNT_PASSIVE_RECEIVES, !rc);
 	return rc;
 }

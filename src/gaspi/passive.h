@@ -6,6 +6,8 @@
 
 void passive_take_message(struct letter *letter);
 void passive_take_credit(struct letter *letter);
+/* For what else can end their wait. */
+void passive_wake_receivers(void);
 void passive_close(void);
 
 #endif

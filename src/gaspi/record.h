@@ -68,7 +68,7 @@ enum memory_kind {
 
 /* What others know of a segment. */
 struct description {
-	uint64_t size;	/* 0 if it could not be made */
+	uint64_t size;
 	uint64_t place; /* of its board in the arena */
 	uint32_t generation;
 	uint32_t notifications;

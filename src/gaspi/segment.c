@@ -9,6 +9,34 @@
 
 struct segment segments_by_id[SEGMENT_IDS];
 
+/* Apart from the segments, which every transfer reads. */
+static struct {
+	_Alignas(CACHE_LINE) atomic_uint count;
+} watchers[SEGMENT_IDS];
+
+struct segment *segment_watch(gaspi_segment_id_t id)
+{
+	struct segment *segment = &segments_by_id[id];
+
+	watchers[id].count++;
+	if (segment_find(id))
+		return segment;
+	segment_unwatch(segment);
+	return NULL;
+}
+
+void segment_unwatch(struct segment *segment)
+{
+	if (segment && !--watchers[segment - segments_by_id].count &&
+	    segment_is_going(segment))
+		engine_announce();
+}
+
+bool segment_is_watched(const struct segment *segment)
+{
+	return watchers[segment - segments_by_id].count;
+}
+
 size_t board_size(const struct description *description)
 {
 	return round_to_pages(sizeof(struct board) +
@@ -86,8 +114,9 @@ void segment_free(struct segment *segment)
 {
 	if (segment->device)
 		segment->device->release(segment);
-	arena_give_back(segment->board, segment->description.place,
-			arena_size(&segment->description));
+	if (segment->board)
+		arena_give_back(segment->board, segment->description.place,
+				arena_size(&segment->description));
 	free(segment->has_key);
 	segment->has_key = NULL;
 	segment->device = NULL;

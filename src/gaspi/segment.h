@@ -51,6 +51,18 @@ static inline struct segment *segment_find(gaspi_segment_id_t id)
 	return segment->state == SEGMENT_READY ? segment : NULL;
 }
 
+/* As segment_find, for a call that may wait. It ends once the segment goes. */
+struct segment *segment_watch(gaspi_segment_id_t id);
+/* Takes NULL too. */
+void segment_unwatch(struct segment *segment);
+/* Its deletion waits for such calls. */
+bool segment_is_watched(const struct segment *segment);
+
+static inline bool segment_is_going(const struct segment *segment)
+{
+	return segment->state == SEGMENT_CHANGING;
+}
+
 static inline bool is_within(const struct description *description,
 			     uint64_t offset, uint64_t size)
 {

@@ -5,6 +5,7 @@
 
 #include "gaspi/gpu/memory.h"
 #include "gaspi/group.h"
+#include "gaspi/passive.h"
 #include "gaspi/profiling.h"
 #include "gaspi/provider.h"
 #include "gaspi/question.h"
@@ -81,7 +82,7 @@ static gaspi_return_t release_if_unused(void *argument)
 {
 	struct segment *segment = argument;
 
-	if (segment->uses)
+	if (segment->uses || segment_is_watched(segment))
 		return GASPI_TIMEOUT;
 	release(segment);
 	return GASPI_SUCCESS;
@@ -101,6 +102,8 @@ gaspi_return_t pgaspi_segment_delete(gaspi_segment_id_t segment)
 		found->board->open = false;
 		view_latest(segment, engine.rank)->gone = true;
 		revoke_keys(found);
+		engine_announce();
+		passive_wake_receivers();
 	}
 	engine_unlock();
 	if (!found)
@@ -112,9 +115,16 @@ PROFILED(segment_delete);
 
 void segments_close(void)
 {
-	for (int id = 0; id < SEGMENT_IDS; id++)
-		if (segment_find(id))
-			release(&segments_by_id[id]);
+	for (int id = 0; id < SEGMENT_IDS; id++) {
+		struct segment *segment = segment_find(id);
+
+		if (!segment)
+			continue;
+		/* It stays mapped for a thread that was left waiting. */
+		if (segment_is_watched(segment))
+			segment->board = NULL;
+		release(segment);
+	}
 }
 
 static gaspi_return_t join(const struct reduction *reduction,
@@ -136,8 +146,7 @@ static gaspi_return_t learn_all(const struct team *team,
 	if (letter->size != team->size * sizeof(*all))
 		return GASPI_ERROR;
 	for (unsigned int i = 0; i < team->size; i++)
-		if (!all[i].size || all[i].rank != team->ranks[i] ||
-		    all[i].id >= SEGMENT_IDS)
+		if (all[i].rank != team->ranks[i] || all[i].id >= SEGMENT_IDS)
 			return GASPI_ERROR;
 	engine_lock();
 	for (unsigned int i = 0; i < team->size; i++)
@@ -146,15 +155,13 @@ static gaspi_return_t learn_all(const struct team *team,
 	return GASPI_SUCCESS;
 }
 
-/* `segment` is NULL if it could not be made: that fails all, and hangs none. */
 static gaspi_return_t share(struct team *team, const struct segment *segment,
 			    struct deadline *deadline)
 {
-	static const struct description missing;
 	struct reduction reduction = {
 		.kind = COLLECTIVE_SEGMENT,
-		.input = segment ? &segment->description : &missing,
-		.size = sizeof(missing),
+		.input = &segment->description,
+		.size = sizeof(segment->description),
 		.combine = join,
 	};
 	struct letter *all = NULL;
@@ -171,17 +178,17 @@ static gaspi_return_t make_and_share(const struct plan *plan, struct team *team,
 				     struct deadline *deadline)
 {
 	bool resumes = team->collectives[COLLECTIVE_SEGMENT].ours;
-	gaspi_return_t made = resumes ? GASPI_SUCCESS : make(plan), rc;
-	struct segment *segment = made ? NULL : segment_find(plan->id);
+	gaspi_return_t rc = resumes ? GASPI_SUCCESS : make(plan);
+	struct segment *segment = segment_find(plan->id);
 
-	if (made && made != GASPI_ERR_MEMALLOC && made != GASPI_ERR_DEVICE)
-		return made;
+	if (!rc && !segment)
+		rc = GASPI_ERR_INV_SEG;
+	if (rc)
+		return collective_fail(team, COLLECTIVE_SEGMENT, rc);
 	rc = share(team, segment, deadline);
-	if (!rc || rc == GASPI_TIMEOUT)
-		return rc;
-	if (segment)
+	if (rc && rc != GASPI_TIMEOUT)
 		pgaspi_segment_delete(plan->id);
-	return made ? made : rc;
+	return rc;
 }
 
 static gaspi_return_t make_in_group(const struct plan *plan,

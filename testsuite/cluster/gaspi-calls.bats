@@ -4,7 +4,7 @@ load harness/cluster
 load gaspi
 
 calls=(sizes lists overwrites threads busy-target deleted registration atomics passive passive-limit
-	reductions failed-collectives resumed groups bad-arguments queues reconnections)
+	reductions failed-collectives resumed groups bad-arguments queues deleted-in-wait reconnections)
 
 # Ranks 0 and 1 share a node, so each ring has both kinds of link.
 passes_on() {

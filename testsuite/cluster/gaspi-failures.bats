@@ -6,6 +6,7 @@ load gaspi
 # survive NODES SCENARIO: srun may drop what is printed just after a task was killed.
 survive() {
 	run srun --mpi=wireup --overcommit --output=out.%t -N "$1" -n 4 "$PROGRAMS/gaspi/rank" "$2"
+	assert_success
 	assert_contains 'the step goes on'
 	run cat out.?
 	assert_matches '^rank [023] passed$' 3
@@ -27,6 +28,31 @@ survive() {
 
 @test "with WIREUP_ON_FAILURE=notify, so they do after any death" {
 	WIREUP_ON_FAILURE=notify survive 2 died
+}
+
+@test "a death ends the waits that name no peer and have no timeout" {
+	WIREUP_ON_FAILURE=notify survive 2 awaited
+}
+
+is_stopped() {
+	on_host n2 grep -q 'State:.T' "/proc/$(head -1 out.1)/status"
+}
+
+@test "a rank that a connectionless provider cannot reach is given up" {
+	WIREUP_TIMEOUT=3 FI_PROVIDER='tcp;ofi_rxm' start job \
+		srun --mpi=wireup --output=out.%t -N2 "$PROGRAMS/gaspi/rank" unreachable
+	eventually 10 is_stopped
+	touch go
+	finish job
+	assert_success
+	run cat out.0
+	assert_contains 'lost rank 1: it could not be reached for 3 s'
+	assert_contains 'rank 0 passed'
+}
+
+@test "a rank without descriptors says so, and nobody waits for it" {
+	passes 1 3 out-of-descriptors
+	assert_matches '^GASPI: rank 1 on n1: cannot accept .*raise "ulimit -n"$'
 }
 
 # call USER NAME BYTES: sends so many to that abstract socket, and awaits the hang-up.

@@ -125,8 +125,34 @@ static void queues(void)
 	drop_segment(0);
 }
 
+static void *await_or_delete(void *index)
+{
+	gaspi_notification_id_t id;
+	gaspi_rank_t sender;
+
+	if (*(int *)index == 0) {
+		GIVES(GASPI_ERR_INV_SEG,
+		      gaspi_notify_waitsome(0, 0, 1, &id, BLOCK));
+	} else if (*(int *)index == 1) {
+		GIVES(GASPI_ERR_INV_SEG,
+		      gaspi_passive_receive(0, 0, &sender, 8, BLOCK));
+	} else {
+		usleep(20000);
+		OK(gaspi_segment_delete(0));
+	}
+	return NULL;
+}
+
+static void deleted_in_wait(void)
+{
+	make_segment(0, SIZE, false);
+	in_threads(3, await_or_delete);
+	barrier();
+}
+
 const struct scenario check_scenarios[] = {
 	{ "bad-arguments", bad_arguments },
 	{ "queues", queues },
+	{ "deleted-in-wait", deleted_in_wait },
 	{ 0 },
 };

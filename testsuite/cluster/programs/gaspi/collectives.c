@@ -71,6 +71,23 @@ static void failed_collectives(void)
 				   &calls, ALL, BLOCK));
 	GIVES(me == 1 ? GASPI_ERR_MEMALLOC : GASPI_ERROR,
 	      gaspi_segment_create(0, me == 1 ? 1UL << 60 : 8, ALL, BLOCK, 0));
+	for (int culprit = 0; culprit < ranks; culprit++) {
+		GIVES(me == culprit ? GASPI_ERR_INV_SEGSIZE : GASPI_ERROR,
+		      gaspi_segment_create(0, me != culprit, ALL, BLOCK, 0));
+		GIVES(me == culprit ? GASPI_ERR_NULLPTR : GASPI_ERROR,
+		      gaspi_allreduce(me == culprit ? NULL : values, values, 1,
+				      GASPI_OP_SUM, GASPI_TYPE_INT, ALL,
+				      BLOCK));
+	}
+	/* The segment that has the id stays. */
+	if (me == 1) {
+		OK(gaspi_segment_alloc(0, 8, 0));
+		GIVES(GASPI_ERR_INV_SEG,
+		      gaspi_segment_create(0, 8, ALL, GASPI_TEST, 0));
+		OK(gaspi_segment_delete(0));
+	} else {
+		GIVES(GASPI_ERROR, gaspi_segment_create(0, 8, ALL, BLOCK, 0));
+	}
 	OK(gaspi_segment_num(&count));
 	REQUIRE(count == 0 && sum_over(ALL, 1) == ranks);
 }

@@ -74,6 +74,12 @@ gaspi_group_t group_without(int absent)
 	return group;
 }
 
+void await_go(void)
+{
+	while (access("go", F_OK))
+		usleep(10000);
+}
+
 void in_threads(int count, void *(*run)(void *index))
 {
 	pthread_t threads[THREADS_MAX];
@@ -119,7 +125,8 @@ static void run_scenario(const char *name)
 {
 	const struct scenario *tables[] = {
 		transfer_scenarios, message_scenarios, collective_scenarios,
-		check_scenarios,    life_scenarios,    gpu_scenarios
+		check_scenarios,    life_scenarios,    loss_scenarios,
+		gpu_scenarios
 	};
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(*tables); i++) {

@@ -40,7 +40,7 @@ struct scenario {
 /* Each ends with an empty entry. */
 extern const struct scenario transfer_scenarios[], message_scenarios[],
 	collective_scenarios[], check_scenarios[], life_scenarios[],
-	gpu_scenarios[];
+	loss_scenarios[], gpu_scenarios[];
 
 extern gaspi_rank_t me, ranks, left, right;
 
@@ -58,6 +58,8 @@ gaspi_notification_t take_notification(gaspi_segment_id_t segment,
 				       gaspi_notification_id_t id);
 /* A group of all ranks but one, not yet committed. */
 gaspi_group_t group_without(int absent);
+/* Waits for a file of that name. */
+void await_go(void);
 void in_threads(int count, void *(*run)(void *index));
 
 void fill(void *memory, size_t size, unsigned int seed);
