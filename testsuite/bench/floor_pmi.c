@@ -44,8 +44,9 @@ static void say(int fd, const char *line)
 /* Where the whole answer to a get of that request's key is kept. */
 static char *answer_for(const struct floor_node *node, const char *request)
 {
-	char *next = strstr(request, "bench-") + strlen("bench-");
-	size_t rank = strtoul(next, &next, 10);
+	const char *numbers = strstr(request, "bench-") + strlen("bench-");
+	char *next;
+	size_t rank = strtoul(numbers, &next, 10);
 	size_t round = strtoul(next + 1, NULL, 10);
 	size_t place = (round * node->all_ranks + rank) * LINE_SIZE;
 
