@@ -154,5 +154,5 @@ bool hub_has_parted(const struct hub *hub, uint32_t step)
 
 bool hub_has_survived(const struct hub *hub)
 {
-	return !hub->unsettled && crier_has_survived(hub->crier);
+	return crier_has_survived(hub->crier);
 }
