@@ -4,8 +4,10 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -33,7 +35,7 @@ static bool is_users(const struct inet_diag_msg *socket,
 
 /* The kernel has each part ready before it is read. */
 static enum caller read_answer(int fd, const struct sockaddr_in *callee,
-			       uid_t user)
+			       uid_t user, size_t *unread)
 {
 	_Alignas(struct nlmsghdr) char bytes[ANSWER_SIZE];
 	ssize_t size;
@@ -45,8 +47,13 @@ static enum caller read_answer(int fd, const struct sockaddr_in *callee,
 				errno = -*(int *)NLMSG_DATA(part);
 				return errno ? CALLER_UNKNOWN : CALLER_STRANGER;
 			}
-			if (is_users(NLMSG_DATA(part), callee, user))
-				return CALLER_USER;
+			if (!is_users(NLMSG_DATA(part), callee, user))
+				continue;
+			if (unread)
+				*unread = ((struct inet_diag_msg *)NLMSG_DATA(
+						   part))
+						  ->idiag_rqueue;
+			return CALLER_USER;
 		}
 	}
 	return CALLER_UNKNOWN;
@@ -54,7 +61,8 @@ static enum caller read_answer(int fd, const struct sockaddr_in *callee,
 
 /* Without a caller, it asks about all of them. */
 static enum caller ask_kernel(const struct sockaddr_in *caller,
-			      const struct sockaddr_in *callee, uid_t user)
+			      const struct sockaddr_in *callee, uid_t user,
+			      size_t *unread)
 {
 	struct question question = {
 		.header = { .nlmsg_len = sizeof(question),
@@ -79,19 +87,34 @@ static enum caller ask_kernel(const struct sockaddr_in *caller,
 	if (fd < 0)
 		return answer;
 	if (send(fd, &question, sizeof(question), 0) > 0)
-		answer = read_answer(fd, callee, user);
+		answer = read_answer(fd, callee, user, unread);
 	close(fd);
 	return answer;
 }
 
-bool loopback_peer_is(int fd, uid_t user)
+static bool ask_about_peer(int fd, uid_t user, size_t *unread)
 {
 	struct sockaddr_in own = { 0 }, peer = { 0 };
 	socklen_t size = sizeof(own);
 
 	return !getsockname(fd, (struct sockaddr *)&own, &size) &&
 	       !getpeername(fd, (struct sockaddr *)&peer, &size) &&
-	       ask_kernel(&peer, &own, user) == CALLER_USER;
+	       ask_kernel(&peer, &own, user, unread) == CALLER_USER;
+}
+
+bool loopback_peer_is(int fd, uid_t user)
+{
+	return ask_about_peer(fd, user, NULL);
+}
+
+size_t loopback_unread(int fd)
+{
+	size_t received = 0;
+	int unsent = 0;
+
+	ioctl(fd, SIOCOUTQNSD, &unsent);
+	ask_about_peer(fd, getuid(), &received);
+	return unsent + received;
 }
 
 enum caller loopback_screen_callers(int listener, uid_t user)
@@ -105,7 +128,7 @@ enum caller loopback_screen_callers(int listener, uid_t user)
 	if (getsockopt(listener, IPPROTO_TCP, TCP_INFO, &queue, &queue_size) ||
 	    getsockname(listener, (struct sockaddr *)&own, &own_size))
 		return CALLER_UNKNOWN;
-	caller = ask_kernel(NULL, &own, user);
+	caller = ask_kernel(NULL, &own, user, NULL);
 	/* For a listener, that field is the length of its queue. */
 	while (caller == CALLER_STRANGER && queue.tcpi_unacked--) {
 		int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);

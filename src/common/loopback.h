@@ -17,6 +17,8 @@ enum caller {
  * when the peer has closed it, since the kernel then forgets its owner.
  */
 bool loopback_peer_is(int fd, uid_t user);
+/* How much of what was written to it our own user's peer has yet to read. */
+size_t loopback_unread(int fd);
 /*
  * Whether `user` is calling a non-blocking listener, found without accepting:
  * the call stays queued for whoever serves it. If only strangers are calling,

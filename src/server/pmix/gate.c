@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -232,19 +231,20 @@ void gate_reconsider(struct gate *gate)
 			consider(connection);
 }
 
-bool gate_is_backed_up(const struct gate *gate)
+size_t gate_most_unread(const struct gate *gate, const bool *tasks)
 {
-	struct pollfd *fds = must_calloc(gate->served_count, sizeof(*fds));
 	const struct connection *connection;
-	int count = 0, ready;
+	size_t most = 0;
 
-	DL_FOREACH(gate->connections, connection)
-		if (connection->tap)
-			fds[count++] = (struct pollfd){ connection->watch.fd,
-							POLLOUT, 0 };
-	ready = poll(fds, count, 0);
-	free(fds);
-	return ready < count;
+	DL_FOREACH(gate->connections, connection) {
+		size_t unread = connection->tap && tasks[connection->task]
+					? loopback_unread(connection->watch.fd)
+					: 0;
+
+		if (unread > most)
+			most = unread;
+	}
+	return most;
 }
 
 void gate_cut_off(struct gate *gate, uint32_t task)

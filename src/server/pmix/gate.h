@@ -30,8 +30,8 @@ struct gate *gate_create(const struct gate_setup *setup, int listener);
 void gate_destroy(struct gate *gate);
 /* Asks again about each connection that is held. */
 void gate_reconsider(struct gate *gate);
-/* Whether a client reads more slowly than libpmix writes to it. */
-bool gate_is_backed_up(const struct gate *gate);
+/* The most bytes that wait for a client of the tasks that are marked. */
+size_t gate_most_unread(const struct gate *gate, const bool *tasks);
 /* The only way to fail a request that libpmix holds. */
 void gate_cut_off(struct gate *gate, uint32_t task);
 

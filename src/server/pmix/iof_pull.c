@@ -1,14 +1,15 @@
 /*
- * libpmix does not say which client pulls, and hands what it is given to all
- * whose requests match. So one sink serves all clients of the node.
+ * libpmix hands what it is given to all clients whose requests match, so one
+ * sink serves all clients of the node.
  */
-#include <semaphore.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <utlist.h>
 
 #include "common/stream/sink.h"
 #include "server/pmix/iof.h"
+#include "server/pmix/tap.h"
 
 /* With a fragment: a uint64, the bytes before it that were skipped. */
 #define KEY_MISSED "wireup.iof.missed"
@@ -16,19 +17,19 @@
 #define KEY_CUT "wireup.iof.cut"
 
 enum {
-	/* Sooner than a flow stalls, as nothing is delivered meanwhile. */
-	CONFIRM_PATIENCE_S = 1,
+	/* On its way to a client, and so ahead of the answer to its fence. */
+	UNREAD_MAX = 128 * 1024,
+	/* With the source's name, and more. */
+	DELIVERY_OVERHEAD = 128,
 	RETRY_MAX_MS = 100,
 };
 
-/* Both threads hold it. */
+/* It is answered once its sources have it, so that it misses nothing later. */
 struct pull {
 	struct pull *prev, *next;
 	struct iof_targets targets;
 	uint32_t tags;
-	pmix_status_t status;
-	sem_t answered;
-	atomic_int holders;
+	struct call *call;
 };
 
 /* libpmix borrows it until it has queued a copy for each client. */
@@ -44,6 +45,10 @@ static struct {
 	/* NULL while nobody pulls. */
 	struct sink *sink;
 	uint32_t flow, count;
+	/* By task: whether it has pulled since then. */
+	bool *pullers;
+	/* No less than what the slowest of those has yet to read. */
+	size_t unread;
 	struct pull *unconfirmed;
 	/* The sink whose oldest fragment libpmix has, or NULL. */
 	struct sink *lender;
@@ -105,6 +110,7 @@ static void deliver(const struct fragment *fragment, uint32_t step)
 	if (fragment->flags & FRAGMENT_CUT)
 		PMIx_Info_load(info++, KEY_CUT, NULL, PMIX_BOOL);
 	pulls.lender = pulls.sink;
+	pulls.unread += DELIVERY_OVERHEAD + fragment->bytes.size;
 	libpmix_check(PMIx_server_IOF_deliver(
 			      &delivery->source, channel_of(fragment->tag),
 			      &delivery->bytes, delivery->info,
@@ -113,6 +119,13 @@ static void deliver(const struct fragment *fragment, uint32_t step)
 }
 
 /* libpmix would queue without limit for a client that does not read. */
+static bool clients_lag(void)
+{
+	if (pulls.unread >= UNREAD_MAX)
+		pulls.unread = gate_most_unread(pulls.gate, pulls.pullers);
+	return pulls.unread >= UNREAD_MAX;
+}
+
 static void deliver_next(void *unused)
 {
 	const struct fragment *fragment;
@@ -124,7 +137,7 @@ static void deliver_next(void *unused)
 		if (!fragment->bytes.size &&
 		    !(fragment->flags & FRAGMENT_LAST)) {
 			sink_consume(pulls.sink, now_ms());
-		} else if (gate_is_backed_up(pulls.gate)) {
+		} else if (clients_lag()) {
 			pulls.retry_ms = MIN(pulls.retry_ms + 1, RETRY_MAX_MS);
 			loop_after(pulls.server->loop, &pulls.retry,
 				   pulls.retry_ms);
@@ -136,20 +149,14 @@ static void deliver_next(void *unused)
 	}
 }
 
-static void let_go(struct pull *pull)
-{
-	if (atomic_fetch_sub(&pull->holders, 1) > 1)
-		return;
-	iof_targets_clear(&pull->targets);
-	sem_destroy(&pull->answered);
-	free(pull);
-}
-
 static void answer(struct pull *pull, pmix_status_t status)
 {
-	pull->status = status;
-	sem_post(&pull->answered);
-	let_go(pull);
+	if (status == PMIX_SUCCESS)
+		call_answer(pull->call, blob_hold(pull->call->reply));
+	else
+		call_finish(pull->call, status);
+	iof_targets_clear(&pull->targets);
+	free(pull);
 }
 
 static void answer_unconfirmed(pmix_status_t status)
@@ -170,6 +177,7 @@ void pulls_end_all(void)
 		sink_destroy(pulls.sink);
 	pulls.sink = NULL;
 	pulls.count = 0;
+	memset(pulls.pullers, 0, pulls.server->own->rank_count * sizeof(bool));
 }
 
 static void go_on(void)
@@ -237,16 +245,27 @@ static void on_found(void *owner, pmix_status_t status)
 			&(struct stream_pattern){ target->ranks, pull->tags });
 	}
 	pulls.count++;
+	pulls.pullers[pull->call->task] = true;
 	DL_APPEND(pulls.unconfirmed, pull);
-	displace_cached();
 	/* A node may have gone before. */
 	server_review_soon(pulls.server);
 }
 
-static void begin(void *context)
+static void begin(void *unused, struct call *call)
 {
-	struct pull *pull = context;
+	const struct call_content *request = &call->content;
+	struct pull *pull;
 
+	if (!call->reply) {
+		call_drop(call);
+		return;
+	}
+	pull = must_calloc(1, sizeof(*pull));
+	pull->call = call;
+	pull->targets = iof_targets_of(request->procs, request->proc_count);
+	for (size_t i = 0; i < COUNT_OF(channels); i++)
+		if (request->channels & channels[i].channel)
+			pull->tags |= channels[i].tag;
 	iof_targets_find(&pull->targets, pulls.server, on_found, pull);
 }
 
@@ -257,42 +276,19 @@ static void stop(void *unused)
 }
 
 /*
- * libpmix 4.2 frees a request that its host would answer later, so its thread
- * waits until the sources have the request. A slow node is not waited for.
+ * libpmix frees a request that its host would answer later. So it is told that
+ * all is well, and the tap withholds its reply for begin().
  */
-static pmix_status_t await(struct pull *pull)
-{
-	pmix_status_t status = PMIX_SUCCESS;
-	struct timespec deadline;
-
-	sem_init(&pull->answered, 0, 0);
-	atomic_init(&pull->holders, 2);
-	upcall_post_work(begin, pull);
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += CONFIRM_PATIENCE_S;
-	if (!sem_clockwait(&pull->answered, CLOCK_MONOTONIC, &deadline))
-		status = pull->status;
-	let_go(pull);
-	return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
-}
-
 static pmix_status_t on_pull(const pmix_proc_t procs[], size_t count,
 			     const pmix_info_t info[], size_t info_count,
 			     pmix_iof_channel_t wanted, pmix_op_cbfunc_t done,
 			     void *context)
 {
-	struct pull *pull;
-
-	if (iof_has_flag(info, info_count, PMIX_IOF_STOP)) {
+	if (iof_has_flag(info, info_count, PMIX_IOF_STOP))
 		upcall_post_work(stop, NULL);
-		return PMIX_OPERATION_SUCCEEDED;
-	}
-	pull = must_calloc(1, sizeof(*pull));
-	pull->targets = iof_targets_of(procs, count);
-	for (size_t i = 0; i < COUNT_OF(channels); i++)
-		if (wanted & channels[i].channel)
-			pull->tags |= channels[i].tag;
-	return await(pull);
+	else
+		displace_cached();
+	return PMIX_OPERATION_SUCCEEDED;
 }
 
 static void destroy(void *unused)
@@ -301,14 +297,18 @@ static void destroy(void *unused)
 	if (pulls.lender)
 		sink_destroy(pulls.lender);
 	loop_cancel(pulls.server->loop, &pulls.retry);
+	free(pulls.pullers);
 }
 
 void pulls_open(const struct pmix_host *host, struct gate *gate)
 {
 	pulls.server = host->server;
 	pulls.gate = gate;
+	pulls.pullers =
+		must_calloc(host->server->own->rank_count, sizeof(bool));
 	pulls.retry.expired = deliver_next;
 	host->module->iof_pull = on_pull;
+	taps_divert(CALL_PULL, begin, NULL);
 	/* Or it would keep a million fragments that nobody takes. */
 	setenv("PMIX_MCA_pmix_max_iof_cache", "1", 1);
 	switchboard_set_follower(
