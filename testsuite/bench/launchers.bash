@@ -158,6 +158,8 @@ make_command() {
 	fi
 	add_launcher "$1"
 	[[ $1 != *+own* ]] || command+=(env LD_LIBRARY_PATH="$(mpi_prefix openmpi5)/lib")
+	# Debian 12's libfabric takes each rank a third of a second to load.
+	[[ $2 != connects ]] || command+=(env LD_LIBRARY_PATH="$WIREUP_CACHE/libfabric2/lib")
 	case $2 in
 	true) command+=(/bin/true) ;;
 	mpi) command+=("$programs/first_barrier.$3") ;;
