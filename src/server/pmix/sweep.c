@@ -24,15 +24,15 @@ uint32_t sweep_advance(struct sweep *sweep, uint32_t rank)
 	if (!sweep->asked || place < sweep->asked ||
 	    place > sweep->frontier + 1) {
 		*sweep = (struct sweep){ .rank_count = sweep->rank_count,
-					 .start = rank,
-					 .resume = SHORTEST };
+					 .start = rank };
 		place = 0;
 	}
 	sweep->asked = place + 1;
+	sweep->ask_count++;
 	if (place < sweep->frontier)
 		return 0;
 	sweep->frontier = sweep->asked;
-	if (sweep->asked < sweep->resume)
+	if (sweep->ask_count < SHORTEST || sweep->asked < sweep->resume)
 		return 0;
 	count = MIN(GROWTH * MIN(sweep->asked, OFFER_MAX / GROWTH),
 		    sweep->rank_count - sweep->frontier);

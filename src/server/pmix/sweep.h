@@ -11,6 +11,7 @@ struct sweep {
 	uint32_t asked;
 	/* Places before this one have been asked for, or offered. */
 	uint32_t frontier;
+	uint32_t ask_count;
 	/* Nothing is offered before this place is asked for. */
 	uint32_t resume;
 };
