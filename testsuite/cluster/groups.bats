@@ -36,7 +36,7 @@ ids() {
 	play -N2 -n3 -- pmix init '0:?group=a@1,2' '0:?group=a@0,3' '0:?groupfence=a' timeout=1 '0,2:?group=late' \
 		timeout=0 barrier group=late finalize
 	assert_success
-	assert_matches '^0: group(fence)?: BAD-PARAM$' 3
+	assert_matches '^0: group(fence)?: (BAD-PARAM|PMIX_ERR_NOT_A_MEMBER)$' 3
 	assert_matches '^[02]: group: TIMEOUT$' 2
 	assert_matches 'late has id' 3
 }

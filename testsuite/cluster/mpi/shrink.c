@@ -18,6 +18,8 @@ int main(int argc, char **argv)
 	MPI_Comm comm, smaller;
 	int rank, size, sum;
 
+	/* Open MPI 5.0 writes to a dead rank's socket with no guard. */
+	signal(SIGPIPE, SIG_IGN);
 	MPI_Init(&argc, &argv);
 	MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
