@@ -36,6 +36,7 @@ mpi_wireup_la_SOURCES = \
 	%D%/node/channel.c %D%/node/channel.h \
 	%D%/node/diversion.c %D%/node/diversion.h \
 	%D%/node/inquiry.c %D%/node/inquiry.h \
+	%D%/node/life.c %D%/node/life.h \
 	%D%/node/node.c %D%/node/node.h \
 	%D%/node/reach.c %D%/node/reach.h \
 	%D%/node/server_process.c %D%/node/server_process.h \
