@@ -27,7 +27,7 @@ pkgconfig_DATA =
 TESTS =
 EXTRA_DIST = .ci .clang-format .clang-tidy .shellcheckrc dev tools \
 	src/sandbox/.shellcheckrc testsuite/cluster/.shellcheckrc testsuite/slow \
-	examples/hello_mpi.c $(srcdir)/*.md $(srcdir)/doc/*.md \
+	examples/hello_mpi.c $(srcdir)/*.md $(srcdir)/doc/*.md $(srcdir)/doc/*.svg \
 	$(srcdir)/testsuite/cluster/*.ba[st][hs] $(srcdir)/testsuite/cluster/gaspi-users/*.*
 EXTRA_DIST += wireup.spec debian/build-packages debian/changelog debian/control \
 	debian/copyright debian/rules debian/source/format $(srcdir)/debian/*.install \
@@ -73,11 +73,11 @@ install-data-local: install-manual
 install-manual:
 	$(MKDIR_P) "$(DESTDIR)$(docdir)/doc"
 	$(INSTALL_DATA) $(srcdir)/*.md "$(DESTDIR)$(docdir)"
-	$(INSTALL_DATA) $(srcdir)/doc/*.md "$(DESTDIR)$(docdir)/doc"
+	$(INSTALL_DATA) $(srcdir)/doc/*.md $(srcdir)/doc/*.svg "$(DESTDIR)$(docdir)/doc"
 
 uninstall-local: uninstall-manual
 uninstall-manual:
-	for page in $$(cd $(srcdir) && echo *.md doc/*.md); do rm -f "$(DESTDIR)$(docdir)/$$page"; done
+	for page in $$(cd $(srcdir) && echo *.md doc/*.md doc/*.svg); do rm -f "$(DESTDIR)$(docdir)/$$page"; done
 .PHONY: install-manual uninstall-manual
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm=$(SLURM_PREFIX) \
