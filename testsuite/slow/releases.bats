@@ -38,6 +38,9 @@ fetches_on_demand() {
 	play -N3 -n4 -- pmix init 3:sleep=300 put=a get=a barrier finalize
 	if [[ $1 != 3.* ]]; then
 		assert_quiet_success
+		# Enough for values to be sent ahead.
+		play -N3 -n17 -m cyclic -- pmix init put=a barrier get=a barrier finalize
+		assert_quiet_success
 	else
 		assert_status 99
 		assert_contains 'get a: NOT-FOUND'
