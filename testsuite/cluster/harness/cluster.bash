@@ -26,7 +26,19 @@ as_user() {
 	"${user_command[@]}" "$@" 3>&-
 }
 
-srun() { as_user srun "$@"; }
+# Slurm passes over a node on which the last job is still completing.
+await_free_nodes() {
+	local tries=20
+	while ((tries--)) && [[ $(timeout 1 squeue --noheader --states COMPLETING --format %i 2>/dev/null) ]]; do
+		sleep 0.03
+	done
+}
+
+srun() {
+	await_free_nodes
+	as_user srun "$@"
+}
+
 sbatch() { as_user sbatch "$@"; }
 salloc() { as_user salloc --quiet "$@"; }
 scancel() { as_user scancel "$@"; }
