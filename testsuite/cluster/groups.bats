@@ -70,10 +70,10 @@ ids() {
 }
 
 @test "an event reaches its range, also a rank that listens late" {
-	play -N3 -n4 -- pmix init fence 3:await=heard listen 0:notify=namespace event 2:touch=heard fence \
+	play -N3 -n4 -- pmix init 0,2,3:listen fence 3:notify=namespace 1:await=heard 1:listen event 0:touch=heard fence \
 		0:notify=local 0,1:event fence 3:notify=custom@1,3 1,3:event fence 2:notify=session event quiet=100 finalize
 	assert_success
-	assert_lines {0..3}': namespace from 0' {0,1}': local from 0' {1,3}': custom from 3' {0..3}': session from 2'
+	assert_lines {0..3}': namespace from 3' {0,1}': local from 0' {1,3}': custom from 3' {0..3}': session from 2'
 }
 
 @test "process tables name each rank's node, process and end" {
