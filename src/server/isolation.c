@@ -104,7 +104,9 @@ bool isolation_of_speaker(uint32_t task_pid, uint32_t pid)
 			    '\0'));
 }
 
-bool tasks_run_open_mpi(const struct job *job)
+/* The first task or descendant that matches, or 0. */
+static uint32_t find_process(const struct job *job,
+			     bool (*matches)(uint32_t pid))
 {
 	for (uint32_t task = 0; task < job->task_count; task++) {
 		struct descendants family = descendants_of(job->pids[task]);
@@ -112,38 +114,38 @@ bool tasks_run_open_mpi(const struct job *job)
 		for (uint32_t i = 0; i <= family.count; i++) {
 			uint32_t pid = i ? family.pids[i - 1] : job->pids[task];
 
-			if (has_loaded(pid, "/libpmix"))
-				return has_loaded(pid, "/libopen-pal");
+			if (matches(pid))
+				return pid;
 		}
 	}
-	return false;
+	return 0;
 }
 
-static bool is_in_our_namespace(uint32_t pid, const char *kind)
+static bool has_loaded_libpmix(uint32_t pid)
 {
-	char *own = must_format("/proc/self/ns/%s", kind);
-	char *path = must_format("/proc/%u/ns/%s", pid, kind);
-	struct stat ours, theirs;
-	bool same = !stat(own, &ours) && !stat(path, &theirs) &&
-		    ours.st_ino == theirs.st_ino;
+	return has_loaded(pid, "/libpmix");
+}
 
-	free(own);
+bool tasks_run_open_mpi(const struct job *job)
+{
+	uint32_t client = find_process(job, has_loaded_libpmix);
+
+	return client && has_loaded(client, "/libopen-pal");
+}
+
+static bool has_own_view(uint32_t pid)
+{
+	char *path = must_format("/proc/%u/ns/mnt", pid);
+	struct stat ours, theirs;
+	bool has_our_mounts = !stat("/proc/self/ns/mnt", &ours) &&
+			      !stat(path, &theirs) &&
+			      ours.st_ino == theirs.st_ino;
+
 	free(path);
-	return same;
+	return !has_our_mounts || has_record(pid, "environ", "HWLOC_", '\0');
 }
 
 bool tasks_share_our_view(const struct job *job)
 {
-	for (uint32_t task = 0; task < job->task_count; task++) {
-		struct descendants family = descendants_of(job->pids[task]);
-
-		for (uint32_t i = 0; i <= family.count; i++) {
-			uint32_t pid = i ? family.pids[i - 1] : job->pids[task];
-
-			if (!is_in_our_namespace(pid, "mnt") ||
-			    has_record(pid, "environ", "HWLOC_", '\0'))
-				return false;
-		}
-	}
-	return true;
+	return !find_process(job, has_own_view);
 }
