@@ -47,15 +47,20 @@ void blob_drop(struct blob *blob)
 	free(blob);
 }
 
-void blob_put(struct blob *blob, const void *data, size_t size)
+uint8_t *blob_reserve(struct blob *blob, size_t size)
 {
-	if (!size)
-		return;
 	if (size > blob->capacity - blob->size) {
 		blob->capacity += blob->capacity / 2 + size;
 		blob->data = must_realloc(blob->data, blob->capacity);
 	}
-	memcpy(blob->data + blob->size, data, size);
+	return blob->data + blob->size;
+}
+
+void blob_put(struct blob *blob, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	memcpy(blob_reserve(blob, size), data, size);
 	blob->size += size;
 }
 

@@ -25,6 +25,8 @@ struct blob *blob_hold(struct blob *blob);
 /* Accepts NULL. */
 void blob_drop(struct blob *blob);
 
+/* Returns room at its end, for the caller to fill and to add to the size. */
+uint8_t *blob_reserve(struct blob *blob, size_t size);
 void blob_put(struct blob *blob, const void *data, size_t size);
 /* The bytes must fit within the blob's size. */
 void blob_overwrite(struct blob *blob, size_t offset, const void *data,

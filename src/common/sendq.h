@@ -13,6 +13,19 @@ struct slice {
 	size_t size;
 };
 
+static inline struct reader slice_reader(struct slice slice)
+{
+	return reader_of(slice.size ? slice.blob->data + slice.offset : NULL,
+			 slice.size);
+}
+
+/* The bytes must lie in the blob. */
+static inline struct slice slice_within(struct blob *blob, struct reader bytes)
+{
+	return (struct slice){ blob, bytes.size ? bytes.data - blob->data : 0,
+			       bytes.size };
+}
+
 /* Zeroed is empty. */
 struct sendq {
 	struct queued_frame *frames;

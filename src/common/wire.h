@@ -14,7 +14,7 @@
 #include "common/blob.h"
 
 #ifndef WIRE_VERSION
-#define WIRE_VERSION 3
+#define WIRE_VERSION 4
 #endif
 
 enum {
@@ -117,12 +117,12 @@ enum message_type {
 	MESSAGE_PROBE,	/* the subject, to a node that keeps others waiting */
 	MESSAGE_FAIL,	/* why it cannot complete */
 
-	MESSAGE_FETCH,	 /* request id, program, rank, timeout in s, key */
-	MESSAGE_FETCHED, /* request id, the rank's data if it has any */
-
-	/* Both start with the asker's u64. */
-	MESSAGE_PEEK,	/* program, key, ranks */
-	MESSAGE_PEEKED, /* for those that have it: rank, size, data */
+	/* `since` and statements are those of server/pmix/ledger.h. */
+	MESSAGE_FETCH,	 /* id, program, rank, since, timeout in s, key */
+	MESSAGE_PEEK,	 /* program, key; for each rank: it, since */
+	MESSAGE_FETCHED, /* id; program, rank, a statement, or a step's pairs */
+	MESSAGE_PEEKED,	 /* program; for each rank: it, 1 and a statement, or 0
+			  */
 };
 
 /* A frame overtakes those of later lanes that wait on its connection. */

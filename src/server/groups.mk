@@ -10,6 +10,5 @@ wireup_server_SOURCES += \
 	%D%/pmix/groups.c %D%/pmix/groups.h \
 	%D%/pmix/log.c %D%/pmix/log.h \
 	%D%/pmix/members.c %D%/pmix/members.h \
-	%D%/pmix/outlet.c %D%/pmix/outlet.h \
 	%D%/pmix/packing.c %D%/pmix/packing.h \
 	%D%/pmix/queries.c %D%/pmix/queries.h

@@ -5,6 +5,7 @@ server_core_sources += \
 	%D%/post.c %D%/post.h \
 	%D%/steps.c %D%/steps.h
 wireup_server_SOURCES += \
+	%D%/pmix/entrants.c %D%/pmix/entrants.h \
 	%D%/pmix/foreign.c %D%/pmix/foreign.h \
 	%D%/pmix/joint.c %D%/pmix/joint.h \
 	%D%/pmix/publishing.c %D%/pmix/publishing.h

@@ -120,8 +120,8 @@ static struct entry *first_dying(const struct roster *roster)
 }
 
 /*
- * libpmix fails a fence within one node as soon as it loses a member, so the
- * others may be gone before that one's exit is seen. They wait their turn.
+ * Ranks that notice a neighbour's death may be gone before that one's exit is
+ * seen. They wait their turn.
  */
 static void pronounce_in_turn(struct roster *roster)
 {

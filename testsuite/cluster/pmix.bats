@@ -66,6 +66,16 @@ load wireup
 	assert_quiet_success
 }
 
+@test "values of every type and scope are got as they were put" {
+	run srun --mpi=wireup -N2 --ntasks-per-node 2 "$PROGRAMS/values" types scopes newer
+	assert_quiet_success
+}
+
+@test "a value that is put again is seen after a fence that collects nothing" {
+	run srun --mpi=wireup -N2 --ntasks-per-node 2 "$PROGRAMS/values" rewrites
+	assert_quiet_success
+}
+
 @test "a get waits for a key of a later commit" {
 	play -N2 -n2 -- pmix init put=first get=first 1:sleep=1000 put=second get=second \
 		put=third barrier get=third barrier finalize
@@ -85,9 +95,9 @@ load wireup
 }
 
 @test "a key that never comes is not waited for forever" {
-	play -N2 -n2 -- pmix init put=a '0:?get=never@1' barrier finalize
+	play -N2 -n3 -- pmix init 0:put=a '0:?get=never@1' '2:?get=never@0' barrier finalize
 	assert_success
-	assert_output '0: get: NOT-FOUND'
+	assert_lines '0: get: NOT-FOUND' '2: get: NOT-FOUND'
 }
 
 @test "PMIX_TIMEOUT ends a fence and a get, and the fence can be tried again" {
@@ -122,14 +132,11 @@ load wireup
 	assert_quiet_success
 }
 
-@test "a rank's child that leaves PMIx during a neighbour's fence hangs nothing" {
+@test "a rank's child that leaves PMIx during a neighbour's fence disturbs nothing" {
 	run srun --mpi=wireup -N2 --ntasks-per-node 2 sh -c "
 		[ \$PMI_RANK != 0 ] || $ACTOR pmix await=ready init sleep=300 finalize touch=left &
 		exec $ACTOR pmix init barrier 0:touch=ready 0:await=left 0:sleep=200 fence finalize"
-	# libpmix 7 completes the fence.
-	assert_quiet_success 2>/dev/null && return
-	assert_failure
-	assert_contains "wireup: a rank's child on n1 left PMIx during a fence"
+	assert_quiet_success
 }
 
 @test "programs that run in turn see no stale key" {

@@ -8,6 +8,7 @@ $(%C%_fuzzer_OBJECTS) $(%C%_libfuzzed_a_OBJECTS): CC = $(FUZZ_CC)
 # As an archive, so that virtual_loop.c takes the place of loop.c.
 %C%_libfuzzed_a_SOURCES = $(common_sources) $(server_core_sources) \
 	$(office_sources) src/plugins/mpi/wireup/family/placement.c \
+	src/server/pmix/codec.c src/server/pmix/encoding.c \
 	src/server/pmix/dialect.c src/server/pmix/packing.c \
 	src/server/pmix/identity.c src/server/pmix/release.c
 %C%_libfuzzed_a_CPPFLAGS = $(%C%_fuzzer_CPPFLAGS)

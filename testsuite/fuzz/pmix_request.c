@@ -1,4 +1,4 @@
-/* The body of a PMIx client's message, or of libpmix's reply. */
+/* The body of a PMIx client's message. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,42 +6,49 @@
 #include "server/pmix/dialect.h"
 #include "target.h"
 
+/* What converts one way converts back. */
+static void convert(struct body list)
+{
+	struct writer there = { blob_create(), !list.full_width };
+	struct writer back = { blob_create(), list.full_width };
+
+	while (list.bytes.size && codec_convert_pair(&list, &there))
+		continue;
+	list = (struct body){ blob_reader(there.blob), there.full_width };
+	while (list.bytes.size)
+		assert(codec_convert_pair(&list, &back));
+	blob_drop(there.blob);
+	blob_drop(back.blob);
+}
+
 static void run(struct reader input)
 {
-	struct libpmix_request request = libpmix_read_request(input);
-	struct blob *copy = take_copy(&input, input.size);
-	struct iovec reply = { copy->data, copy->size };
-	struct libpmix_get get, again;
+	struct libpmix_request request = codec_read_request(input);
+	pmix_scope_t scope;
 
-	if (libpmix_read_plain_get(blob_reader(copy), &get)) {
-		struct blob *own = libpmix_write_immediate_get(&get);
-
-		assert(libpmix_read_plain_get(blob_reader(own), &again));
-		assert(again.proc.rank == get.proc.rank &&
-		       !strcmp(again.key, get.key));
-		blob_drop(own);
-	}
 	assert(request.command != COMMAND_GET || request.proc_count == 1);
+	assert(strlen(request.key) <= PMIX_MAX_KEYLEN);
 	for (size_t i = 0; i < request.proc_count; i++)
 		assert(!request.procs[i].nspace[PMIX_MAX_NSLEN]);
-	if (dialect_classify(RELEASE(5, 0, 0), input, &request) !=
-	    CALL_FOR_LIBPMIX) {
-		dialect_disarm(copy->data);
-		assert(dialect_classify(RELEASE(5, 0, 0), blob_reader(copy),
-					&request) == CALL_FOR_LIBPMIX);
-	}
+	assert(request.command == COMMAND_OTHER ||
+	       dialect_classify(false, input, &request) != CALL_FOR_LIBPMIX);
+	while (request.lists.bytes.size && !request.lists.bytes.failed)
+		convert(codec_take_list(&request.lists, &scope));
 	free(request.procs);
-	libpmix_deny_success(&reply, PMIX_ERR_TIMEOUT);
-	assert(!libpmix_says_success(&reply));
-	blob_drop(copy);
 }
 
 static void make_seeds(void)
 {
+	/* A string, and an array of one directive. */
+	static const char commit[] = "\2\2\2\1\2\1\23"
+				     "\2\4a\0\3\2\0"
+				     "\2\4b\0\47\30\1\2\0\0\6\5";
+
 	for (int release = 0; release < SAMPLE_RELEASES; release++) {
 		save_seed(sample_fence(release));
 		save_seed(sample_get(release));
 	}
+	save_seed(blob_from(commit, sizeof(commit) - 1));
 }
 
 const struct target pmix_request_target = { "pmix-request", run, make_seeds };

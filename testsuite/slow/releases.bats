@@ -32,19 +32,20 @@ exchanges() {
 	assert_matches '^[0-4]: barrier: TIMEOUT$' 5
 }
 
-# Every libpmix's server answers a get that had to wait in its own encoding,
-# which libpmix 3 cannot read.
 fetches_on_demand() {
 	play -N3 -n4 -- pmix init 3:sleep=300 put=a get=a barrier finalize
-	if [[ $1 != 3.* ]]; then
-		assert_quiet_success
-		# Enough for values to be sent ahead.
-		play -N3 -n17 -m cyclic -- pmix init put=a barrier get=a barrier finalize
-		assert_quiet_success
-	else
-		assert_status 99
-		assert_contains 'get a: NOT-FOUND'
-	fi
+	assert_quiet_success
+	# Enough for values to be sent ahead.
+	play -N3 -n17 -m cyclic -- pmix init put=a barrier get=a barrier finalize
+	assert_quiet_success
+}
+
+keeps_values() {
+	local tests=(types scopes)
+	[[ $1 == 3.* ]] || tests+=(newer rewrites)
+	# shellcheck disable=SC2046 # it is several words
+	run srun --mpi=wireup -N2 --ntasks-per-node 2 $(libpmix_command "$1") "$PROGRAMS/values" "${tests[@]}"
+	assert_quiet_success
 }
 
 # Each release expects its own replies to these.
@@ -87,7 +88,8 @@ never_runs_alone() {
 works_with() {
 	use_libpmix "$1"
 	exchanges
-	fetches_on_demand "$1"
+	fetches_on_demand
+	keeps_values "$1"
 	names_failures
 	[[ $1 == 3.* ]] || uses_services
 	never_runs_alone
@@ -121,6 +123,16 @@ mix() {
 
 @test "libpmix 3.2 shares a step with later ones on other nodes" {
 	mix -N3 --ntasks-per-node 2 -- 3.2 3.2 4.2 4.2 7.0 7.0
+	assert_quiet_success
+}
+
+@test "values of every type pass between libpmix 3.2 and later ones" {
+	local release rank=0
+	for release in 3.2 4.2 7.0; do
+		need_client "$(libpmix_prefix $release)"
+		echo "$((rank++)) $(libpmix_command $release) $PROGRAMS/values types"
+	done >programs
+	run srun --mpi=wireup -N3 -n3 --multi-prog programs
 	assert_quiet_success
 }
 

@@ -38,6 +38,7 @@ endif
 	%D%/hub.c \
 	%D%/job.c \
 	%D%/judge.c \
+	%D%/ledger.c \
 	%D%/link.c \
 	%D%/mesh.c \
 	%D%/mesh_leaving.c \
@@ -45,6 +46,7 @@ endif
 	%D%/pmi_mapping.c \
 	%D%/pmi_request.c \
 	%D%/pmi_session.c \
+	%D%/pmix_line.c \
 	%D%/ports.c \
 	%D%/ranks.c \
 	%D%/report.c \
@@ -61,7 +63,8 @@ endif
 %C%_pmix_greeting_SOURCES = %D%/pmix_greeting.c %D%/harness.c \
 	%D%/sample_greeting.c %D%/sample_greeting.h src/server/pmix/release.c
 %C%_pmix_greeting_SOURCES += %D%/pmix_request.c \
-	%D%/sample_request.c %D%/sample_request.h
+	%D%/sample_request.c %D%/sample_request.h \
+	src/server/pmix/codec.c src/server/pmix/encoding.c
 %C%_pmix_greeting_SOURCES += %D%/pmix_identity.c src/server/pmix/identity.c
 %C%_pmix_greeting_CPPFLAGS = $(unit_cppflags) $(HWLOC_CFLAGS) $(PMIX_CFLAGS)
 %C%_pmix_greeting_CFLAGS = $(%C%_core_CFLAGS)

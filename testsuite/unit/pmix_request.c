@@ -3,12 +3,11 @@
 
 #include "harness.h"
 #include "sample_request.h"
-#include "server/pmix/release.h"
+#include "server/pmix/codec.h"
 
 static struct libpmix_request request_of(struct blob *body)
 {
-	struct libpmix_request request =
-		libpmix_read_request(blob_reader(body));
+	struct libpmix_request request = codec_read_request(blob_reader(body));
 
 	blob_drop(body);
 	return request;
@@ -23,7 +22,8 @@ TEST(a_fence_names_its_members_in_both_encodings)
 		EXPECT(fence.command == COMMAND_FENCE && fence.proc_count == 2);
 		EXPECT(fence.procs[0].rank == 0 && fence.procs[1].rank == 2);
 		EXPECT(!strcmp(fence.procs[1].nspace, "wireup.1.0"));
-		EXPECT(fence.has_timeout && !fence.immediate);
+		EXPECT(fence.timeout_s == 7 && fence.collects &&
+		       !fence.immediate);
 		free(fence.procs);
 	}
 }
@@ -35,7 +35,7 @@ TEST(a_get_names_its_rank_in_both_encodings)
 
 		EXPECT(get.command == COMMAND_GET && get.procs->rank == 1);
 		EXPECT(!strcmp(get.procs->nspace, "wireup.1.0"));
-		EXPECT(get.has_timeout && !get.immediate);
+		EXPECT(get.timeout_s == 7 && !get.immediate);
 		free(get.procs);
 	}
 }
@@ -48,7 +48,7 @@ TEST(a_timeout_of_zero_is_none)
 
 		body->data[body->size - 1] = 0;
 		fence = request_of(body);
-		EXPECT(fence.command == COMMAND_FENCE && !fence.has_timeout);
+		EXPECT(fence.command == COMMAND_FENCE && !fence.timeout_s);
 		free(fence.procs);
 	}
 }
@@ -58,9 +58,9 @@ TEST(a_get_may_be_immediate_and_of_a_large_rank)
 	static const char body[] = "\2\4\2\4a\0\2\360\242\4\2\1\2"
 				   "\36pmix.immediate\0\0\1\1";
 	struct libpmix_request get =
-		libpmix_read_request(reader_of(body, sizeof(body) - 1));
+		codec_read_request(reader_of(body, sizeof(body) - 1));
 
-	EXPECT(get.procs->rank == 70000 && get.immediate && !get.has_timeout);
+	EXPECT(get.procs->rank == 70000 && get.immediate && !get.timeout_s);
 	free(get.procs);
 }
 
@@ -73,7 +73,7 @@ TEST(a_fence_that_is_cut_short_has_all_its_members_or_none)
 			struct libpmix_request fence =
 				request_of(blob_from(whole->data, size));
 
-			EXPECT(!fence.has_timeout);
+			EXPECT(!fence.timeout_s);
 			EXPECT(fence.command == COMMAND_OTHER
 				       ? !fence.procs
 				       : fence.procs[1].rank == 2);
@@ -83,38 +83,61 @@ TEST(a_fence_that_is_cut_short_has_all_its_members_or_none)
 	}
 }
 
-TEST(only_a_success_is_denied)
+TEST(a_gets_key_is_found_after_any_directives)
 {
-	uint8_t old[] = { 0, 0, 0, 1, 0, 0, 0, 0 }, new[] = { 2, 0 };
-	struct iovec replies[] = { { old, sizeof(old) }, { new, sizeof(new) } };
+	for (int release = 0; release < SAMPLE_RELEASES; release++) {
+		struct blob *body = sample_get(release);
+		struct libpmix_request get =
+			codec_read_request(blob_reader(body));
 
-	for (size_t i = 0; i < COUNT_OF(replies); i++) {
-		EXPECT(libpmix_says_success(&replies[i]));
-		libpmix_deny_success(&replies[i], PMIX_ERR_TIMEOUT);
-		EXPECT(!libpmix_says_success(&replies[i]));
-		libpmix_deny_success(&replies[i], PMIX_ERR_UNREACH);
+		EXPECT(!strcmp(get.key, "b"));
+		free(get.procs);
+		blob_drop(body);
 	}
-	EXPECT(!memcmp(old, "\0\0\0\1\377\377\377\350", sizeof(old)));
-	EXPECT(!memcmp(new, "\2\57", sizeof(new)));
 }
 
-TEST(a_get_that_we_write_is_read_as_it_was_meant)
+TEST(a_directives_text_is_no_key_and_a_key_no_directive)
 {
-	struct blob *sample = sample_get(SAMPLE_LIBPMIX_6), *body;
-	struct libpmix_request request;
-	struct libpmix_get get, again;
+	static const char keyless[] = "\2\4\2\4a\0\2\1\2\1\2\4d\0\0\3\4b";
+	static const char named[] = "\2\4\2\4a\0\2\1\2\0\2\36pmix.immediate";
+	struct libpmix_request get =
+		codec_read_request(reader_of(keyless, sizeof(keyless)));
 
-	EXPECT(libpmix_read_plain_get(blob_reader(sample), &get));
-	EXPECT(get.proc.rank == 1 && !strcmp(get.key, "b"));
-	get.proc.rank = 70000;
-	body = libpmix_write_immediate_get(&get);
-	EXPECT(libpmix_read_plain_get(blob_reader(body), &again));
-	EXPECT(again.proc.rank == 70000 && !strcmp(again.key, "b"));
-	request = request_of(body);
-	EXPECT(request.immediate &&
-	       !strcmp(request.procs->nspace, "wireup.1.0"));
-	free(request.procs);
-	while (sample->size--)
-		EXPECT(!libpmix_read_plain_get(blob_reader(sample), &get));
-	blob_drop(sample);
+	EXPECT(get.command == COMMAND_GET && !*get.key);
+	free(get.procs);
+	get = codec_read_request(reader_of(named, sizeof(named)));
+	EXPECT(!strcmp(get.key, PMIX_IMMEDIATE) && !get.immediate);
+	free(get.procs);
+}
+
+TEST(a_status_is_written_in_both_encodings)
+{
+	struct blob *reply = blob_create();
+
+	codec_put_status(&(struct writer){ reply, true }, PMIX_ERR_TIMEOUT);
+	codec_put_status(&(struct writer){ reply, false }, PMIX_ERR_TIMEOUT);
+	EXPECT(same_bytes(blob_reader(reply),
+			  reader_of("\0\0\0\1\377\377\377\350\2\57", 10)));
+	blob_drop(reply);
+}
+
+SEEDED_TEST(a_number_is_read_as_it_was_written, 500)
+{
+	uint64_t bits = (uint64_t)random_below(UINT32_MAX) << 32 |
+			random_below(UINT32_MAX);
+	int64_t number = (int64_t)bits >> random_below(64);
+	struct writer writer = { blob_create(), one_in(2) };
+	struct body body;
+
+	put_number(&writer, PMIX_INT64, number);
+	put_number(&writer, PMIX_SIZE, number);
+	put_number(&writer, PMIX_INT, (int)number);
+	put_number(&writer, PMIX_UINT16, (uint16_t)number);
+	body = (struct body){ blob_reader(writer.blob), writer.full_width };
+	EXPECT(take_number(&body, PMIX_INT64) == number);
+	EXPECT(take_number(&body, PMIX_SIZE) == number);
+	EXPECT(take_number(&body, PMIX_INT) == (int)number);
+	EXPECT(take_number(&body, PMIX_UINT16) == (uint16_t)number);
+	EXPECT(!body.bytes.size && !body.bytes.failed);
+	blob_drop(writer.blob);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "server/pmix/shelf.h"
 
 TEST(two_neighbours_bring_no_offer)
 {
@@ -52,21 +51,4 @@ TEST(offers_that_bring_nothing_become_rare)
 		}
 	}
 	EXPECT(offers > 10 && offers < 50);
-}
-
-TEST(a_shelf_keeps_nothing_across_a_change)
-{
-	struct shelf shelf = { 0 };
-	uint64_t old = shelf_use(&shelf, "a"), new;
-
-	shelf_put(&shelf, old, 7, reader_of("x", 1));
-	EXPECT(shelf_use(&shelf, "a") == old && shelf_find(&shelf, old, 7));
-	new = shelf_use(&shelf, "b");
-	shelf_put(&shelf, old, 8, reader_of("x", 1));
-	EXPECT(!shelf_find(&shelf, new, 7) && !shelf_find(&shelf, new, 8));
-	shelf_put(&shelf, new, 7, reader_of("y", 1));
-	EXPECT(!shelf_find(&shelf, old, 7));
-	shelf_clear(&shelf);
-	EXPECT(!shelf_find(&shelf, shelf_use(&shelf, "b"), 7));
-	shelf_clear(&shelf);
 }

@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "server/pmix/packing.h"
 
 enum {
-	/* Earlier ones send numbers at their full width, and have no groups. */
-	FIRST_COMPACT = RELEASE(4, 0, 0),
 	FIRST_WITH_MEMBERS = RELEASE(4, 2, 4),
 	FIRST_WITH_ID_FLAG = RELEASE(6, 0, 0),
 
@@ -20,7 +19,6 @@ enum {
 	COMMAND_PULL = 22,
 	COMMAND_CONSTRUCT = 24,
 	COMMAND_DESTRUCT = 28,
-	COMMAND_UNKNOWN = 200,
 };
 
 static bool names_a_group(const struct libpmix_request *request)
@@ -47,10 +45,27 @@ static bool asks_for_a_signal(struct reader body)
 	       has_key(body, PMIX_JOB_CTRL_RESUME);
 }
 
-enum call_kind dialect_classify(uint32_t release, struct reader body,
+static enum call_kind classify_request(bool full_width, struct reader body,
+				       const struct libpmix_request *request)
+{
+	if (request->command == COMMAND_COMMIT)
+		return CALL_COMMIT;
+	if (request->command == COMMAND_FENCE)
+		return names_a_group(request) ? CALL_GROUP_FENCE : CALL_FENCE;
+	if (request->command == COMMAND_CONNECT ||
+	    request->command == COMMAND_DISCONNECT)
+		return CALL_CONNECT;
+	return !full_width && has_key(body, PMIX_GROUP_CONTEXT_ID)
+		       ? CALL_GROUP_GET
+		       : CALL_GET;
+}
+
+enum call_kind dialect_classify(bool full_width, struct reader body,
 				const struct libpmix_request *request)
 {
-	if (release < FIRST_COMPACT || body.size <= COMMAND_OFFSET)
+	if (request->command != COMMAND_OTHER)
+		return classify_request(full_width, body, request);
+	if (full_width || body.size <= COMMAND_OFFSET)
 		return CALL_FOR_LIBPMIX;
 	switch (body.data[COMMAND_OFFSET]) {
 	case COMMAND_CONSTRUCT:
@@ -63,12 +78,6 @@ enum call_kind dialect_classify(uint32_t release, struct reader body,
 		return CALL_PULL;
 	case COMMAND_LOG:
 		return CALL_LOG;
-	case COMMAND_FENCE:
-		return names_a_group(request) ? CALL_GROUP_FENCE
-					      : CALL_FOR_LIBPMIX;
-	case COMMAND_GET:
-		return has_key(body, PMIX_GROUP_CONTEXT_ID) ? CALL_GROUP_GET
-							    : CALL_FOR_LIBPMIX;
 	case COMMAND_QUERY:
 		return has_key(body, PMIX_QUERY_ATTRIBUTE_SUPPORT)
 			       ? CALL_FOR_LIBPMIX
@@ -80,22 +89,11 @@ enum call_kind dialect_classify(uint32_t release, struct reader body,
 	}
 }
 
-void dialect_disarm(uint8_t *body)
+static struct blob *status_reply(pmix_status_t status)
 {
-	body[COMMAND_OFFSET] = COMMAND_UNKNOWN;
-}
+	struct blob *reply = blob_create();
 
-struct blob *dialect_status_reply(uint32_t release, pmix_status_t status)
-{
-	static const uint8_t compact[] = { 2, 0 };
-	static const uint8_t full[] = { 0, 0, 0, 1, 0, 0, 0, 0 };
-	struct blob *reply = release < FIRST_COMPACT
-				     ? blob_from(full, sizeof(full))
-				     : blob_from(compact, sizeof(compact));
-
-	if (status != PMIX_SUCCESS)
-		libpmix_deny_success(
-			&(struct iovec){ reply->data, reply->size }, status);
+	codec_put_status(&(struct writer){ .blob = reply }, status);
 	return reply;
 }
 
@@ -111,12 +109,11 @@ static void take_asked(struct reader *body, struct call_content *content)
 	free(nspace);
 }
 
-bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
-		  struct call_content *content)
+static bool unpack_content(enum call_kind kind, uint32_t release,
+			   struct reader body, struct call_content *content)
 {
 	time_t ignored;
 
-	*content = (struct call_content){ 0 };
 	take_bytes(&body, COMMAND_OFFSET + 1);
 	if (kind == CALL_CONSTRUCT || kind == CALL_DESTRUCT)
 		unpack(&body, &content->name, 1, PMIX_STRING);
@@ -144,9 +141,32 @@ bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
 		unpack(&body, &content->channels, 1, PMIX_IOF_CHANNEL);
 	if (kind == CALL_GROUP_GET && body.size)
 		unpack(&body, &content->name, 1, PMIX_STRING);
-	if (!content->name)
-		content->name = must_strdup("");
 	return !body.failed;
+}
+
+bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
+		  struct libpmix_request *request, struct call_content *content)
+{
+	bool valid = true;
+	uint64_t timeout_s;
+
+	*content = (struct call_content){ 0 };
+	if (kind <= CALL_CONNECT) {
+		content->procs = request->procs;
+		content->proc_count = request->proc_count;
+	} else {
+		free(request->procs);
+		valid = unpack_content(kind, release, body, content);
+		timeout_s =
+			infos_number(content->directives,
+				     content->directive_count, PMIX_TIMEOUT);
+		request->timeout_s = MIN(timeout_s, UINT32_MAX);
+	}
+	if (!content->name)
+		content->name = must_strdup(request->key);
+	request->procs = NULL;
+	request->key = NULL;
+	return valid;
 }
 
 void dialect_clear(struct call_content *content)
@@ -164,7 +184,7 @@ void dialect_clear(struct call_content *content)
 struct blob *dialect_info_reply(pmix_status_t status, const pmix_info_t *infos,
 				size_t count)
 {
-	struct blob *reply = dialect_status_reply(FIRST_COMPACT, status);
+	struct blob *reply = status_reply(status);
 
 	pack_array(reply, infos, count, PMIX_INFO);
 	return reply;
@@ -174,7 +194,7 @@ struct blob *dialect_construct_reply(uint32_t release,
 				     const pmix_proc_t *members, size_t count,
 				     size_t context_id)
 {
-	struct blob *reply = dialect_status_reply(release, PMIX_SUCCESS);
+	struct blob *reply = status_reply(PMIX_SUCCESS);
 	bool has_id = context_id;
 
 	if (release >= FIRST_WITH_MEMBERS)
@@ -203,7 +223,7 @@ static void pack_pair(struct blob *blob, const char *key,
 struct blob *dialect_get_reply(const pmix_proc_t *owner,
 			       const pmix_info_t *entry, size_t context_id)
 {
-	struct blob *reply = dialect_status_reply(FIRST_COMPACT, PMIX_SUCCESS);
+	struct blob *reply = status_reply(PMIX_SUCCESS);
 	struct blob *data = blob_create();
 	pmix_info_t qualified[] = {
 		*entry,

@@ -6,20 +6,28 @@
 #ifndef WIREUP_PMIX_DIALECT_H
 #define WIREUP_PMIX_DIALECT_H
 
+#include "server/pmix/codec.h"
 #include "server/pmix/release.h"
 
 enum call_kind {
-	CALL_CONSTRUCT,
-	CALL_DESTRUCT,
+	/* The codec reads these, from every release. */
+	CALL_COMMIT,
+	CALL_GET,
+	CALL_FENCE,
 	/* A fence that names a group. */
 	CALL_GROUP_FENCE,
+	/* Or a disconnect. It is only overheard: libpmix answers. */
+	CALL_CONNECT,
+
+	CALL_CONSTRUCT,
+	CALL_DESTRUCT,
 	/* A get that a group's context id qualifies. */
 	CALL_GROUP_GET,
 	CALL_LOG,
 	CALL_QUERY,
 	/* Job control that sends a signal. */
 	CALL_SIGNAL,
-	/* Registers an event handler. It is only overheard: libpmix answers. */
+	/* Registers an event handler. It is overheard. */
 	CALL_LISTEN,
 	/* PMIx_IOF_pull. It is overheard, and libpmix's answer is withheld. */
 	CALL_PULL,
@@ -42,16 +50,16 @@ struct call_content {
 	pmix_iof_channel_t channels;
 };
 
-/* These three need no running libpmix. `request` was read from the body. */
-enum call_kind dialect_classify(uint32_t release, struct reader body,
+/* It needs no running libpmix. `request` was read from the body. */
+enum call_kind dialect_classify(bool full_width, struct reader body,
 				const struct libpmix_request *request);
-/* Changes a call's body, so that libpmix only refuses it. */
-void dialect_disarm(uint8_t *body);
-/* The status must be from 0 to -64. */
-struct blob *dialect_status_reply(uint32_t release, pmix_status_t status);
 
-/* False if it is malformed. Needs dialect_clear() either way. */
+/*
+ * Takes over the request's processes, and completes its timeout. False if it is
+ * malformed. Needs dialect_clear() either way.
+ */
 bool dialect_read(enum call_kind kind, uint32_t release, struct reader body,
+		  struct libpmix_request *request,
 		  struct call_content *content);
 void dialect_clear(struct call_content *content);
 

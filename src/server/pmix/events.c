@@ -360,5 +360,5 @@ void events_listen(const struct pmix_host *host)
 void events_front_open(const struct pmix_host *host)
 {
 	host->module->notify_event = on_notify;
-	taps_divert(CALL_LISTEN, on_listen, NULL);
+	taps_overhear(CALL_LISTEN, NULL, on_listen);
 }

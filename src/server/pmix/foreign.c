@@ -5,6 +5,7 @@
 #include <string.h>
 #include <uthash.h>
 
+#include "server/pmix/archive.h"
 #include "server/pmix/members.h"
 #include "server/pmix/namespace.h"
 #include "server/pmix/packing.h"
@@ -42,7 +43,7 @@ struct foreign_get {
 
 static struct {
 	struct server *server;
-	pmix_server_dmodex_req_fn_t get_in_step;
+	struct archive *archive;
 	struct registration *registrations;
 	struct collected *collected;
 	struct foreign_get *sent;
@@ -86,6 +87,20 @@ static struct collected *find_collected(uint32_t step, uint32_t rank)
 
 	HASH_FIND(hh, foreign.collected, &owner, sizeof(owner), found);
 	return found;
+}
+
+void foreign_contribute(uint32_t rank, struct blob *data)
+{
+	struct blob *pairs = blob_create();
+
+	account_put_pairs(ledger_account(archive_ledger(foreign.archive), rank,
+					 AUDIENCE_FAR),
+			  pairs);
+	blob_put_u32(data, foreign.server->job->step_id);
+	blob_put_u32(data, rank);
+	blob_put_u64(data, pairs->size);
+	blob_put(data, pairs->data, pairs->size);
+	blob_drop(pairs);
 }
 
 void foreign_keep(struct blob *storage, struct reader collected)
@@ -158,6 +173,7 @@ static void ask(struct foreign_get *get)
 	blob_put_u32(body, get->id);
 	blob_put_u32(body, 0);
 	blob_put_u32(body, get->proc.rank);
+	blob_put_u32(body, 0);
 	blob_put_u32(body, get->timeout_s);
 	/* The owner would wait in vain for one of the host's own keys. */
 	blob_put_string(body,
@@ -232,8 +248,11 @@ static pmix_status_t on_get(const pmix_proc_t *proc, const pmix_info_t infos[],
 	const char *key = infos_string(infos, count, PMIX_REQUIRED_KEY);
 	struct foreign_get *get;
 
-	if (is_of_this_step(proc->nspace))
-		return foreign.get_in_step(proc, infos, count, done, context);
+	/* Refusing it at once would make libpmix free the request twice. */
+	if (is_of_this_step(proc->nspace)) {
+		done(PMIX_ERR_NOT_FOUND, NULL, 0, context, NULL, NULL);
+		return PMIX_SUCCESS;
+	}
 	pthread_mutex_lock(&foreign.lock);
 	HASH_FIND(by_context, foreign.unanswered, &context, sizeof(context),
 		  get);
@@ -317,7 +336,7 @@ void foreign_forget_all(void)
 void foreign_open(const struct pmix_host *host)
 {
 	foreign.server = host->server;
-	foreign.get_in_step = host->module->direct_modex;
+	foreign.archive = host->archive;
 	host->module->direct_modex = on_get;
 	post_listen(host->server, &(struct post_listener){ .letter = on_letter,
 							   .gone = on_gone });

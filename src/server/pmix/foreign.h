@@ -8,10 +8,9 @@
 void foreign_open(const struct pmix_host *host);
 /* Tells libpmix of a step whose layout is known, unless it has been told. */
 void foreign_register(uint32_t step);
-/*
- * Keeps what a fence has collected, for later gets: for each rank its step, its
- * rank, a u64 size and its data. Holds the storage.
- */
+/* Appends what a rank here gives a fence of several steps. */
+void foreign_contribute(uint32_t rank, struct blob *data);
+/* Keeps what that has collected, for later gets. Holds the storage. */
 void foreign_keep(struct blob *storage, struct reader collected);
 /* As a program ends: the next may meet other programs under those names. */
 void foreign_forget_all(void);

@@ -5,38 +5,28 @@
 
 #include "server/isolation.h"
 #include "server/pmix/archive.h"
+#include "server/pmix/commits.h"
 #include "server/pmix/control.h"
 #include "server/pmix/events.h"
+#include "server/pmix/fences.h"
 #include "server/pmix/foreign.h"
 #include "server/pmix/gate.h"
+#include "server/pmix/gets.h"
 #include "server/pmix/groups.h"
 #include "server/pmix/iof.h"
 #include "server/pmix/joint.h"
 #include "server/pmix/log.h"
+#include "server/pmix/meeting.h"
 #include "server/pmix/namespace.h"
-#include "server/pmix/peek.h"
 #include "server/pmix/publishing.h"
 #include "server/pmix/queries.h"
-#include "server/pmix/readahead.h"
-#include "server/pmix/requests.h"
-#include "server/pmix/tap.h"
 #include "server/pmix/tools.h"
 #include "server/scratch.h"
 #include "server/spawn/pmix_front.h"
 #include "server/topology.h"
 
-enum {
-	/*
-	 * libpmix gives up on a get from a neighbour after 2 s, if it ever
-	 * does.
-	 */
-	LOCAL_GET_PATIENCE_MS = 3000,
-	/* For it to answer with what a dead neighbour had committed. */
-	DEAD_GET_PATIENCE_MS = 300,
-};
-
 /* A rank's children connect under its name, so it may have several. */
-struct client {
+struct caller {
 	uint32_t connections;
 	uint32_t unfinalized;
 };
@@ -44,31 +34,22 @@ struct client {
 struct pmix_front {
 	struct server *server;
 	struct gate *gate;
-	struct requests requests;
-	struct archive *archive;
 	/* By task. */
-	struct client *clients;
+	struct caller *callers;
 	uint32_t connections;
 	struct pmix_host host;
 	hwloc_topology_t topology;
 	/* NULL when ranks find their own. */
 	char *topology_xml;
 	char *scratch;
-	/*
-	 * Of that program: whether a rank has entered a fence, and one has
-	 * left.
-	 */
-	bool fenced, depleted;
-	/* Of that program: a rank that has used each, or NULL. */
+	/* Of the running program: a rank that has used each, or NULL. */
 	const uint32_t *user_of[ENCODING_COUNT];
 };
 
 static void open_program(struct pmix_front *front)
 {
 	front->host.program++;
-	front->fenced = front->depleted = false;
 	memset(front->user_of, 0, sizeof(front->user_of));
-	taps_notify(true);
 	/* A task may have exited already. */
 	server_review_soon(front->server);
 	front->scratch =
@@ -79,7 +60,8 @@ static void open_program(struct pmix_front *front)
 
 static void close_program(struct pmix_front *front)
 {
-	requests_cancel_all(&front->requests);
+	meetings_cancel_all();
+	gets_cancel_all();
 	joint_cancel_all();
 	foreign_forget_all();
 	namespace_deregister(front->server);
@@ -89,23 +71,10 @@ static void close_program(struct pmix_front *front)
 
 static void on_finalize(struct pmix_front *front, uint32_t task)
 {
-	struct client *client = &front->clients[task];
+	struct caller *caller = &front->callers[task];
 
-	if (client->unfinalized && !--client->unfinalized)
+	if (caller->unfinalized && !--caller->unfinalized)
 		roster_finalize(front->server->roster, task, PROTOCOL_PMIX);
-}
-
-/* The tap need wake us only for a first fence, and once a rank has left. */
-static void on_waiting(struct pmix_front *front, bool in_fence)
-{
-	if (in_fence && !front->fenced) {
-		front->fenced = true;
-		server_fence_begun(front->server, PROTOCOL_PMIX,
-				   front->host.program);
-		taps_notify(front->depleted);
-	}
-	if (front->depleted)
-		server_start_ticking(front->server);
 }
 
 static void on_upcall(void *owner, struct upcall *upcall)
@@ -114,21 +83,8 @@ static void on_upcall(void *owner, struct upcall *upcall)
 	uint32_t task = front->server->job->layout.place_of[upcall->rank];
 
 	switch (upcall->kind) {
-	case UPCALL_FENCE:
-		requests_fence(&front->requests, upcall, front->host.program);
-		return;
-	case UPCALL_FETCH:
-		requests_fetch(&front->requests, upcall, front->host.program);
-		return;
-	case UPCALL_ENTERING:
-	case UPCALL_ASKING:
-		on_waiting(front, upcall->kind == UPCALL_ENTERING);
-		break;
 	case UPCALL_WORK:
 		upcall->work(upcall->context);
-		break;
-	case UPCALL_COMMIT:
-		archive_note_commit(front->archive, task);
 		break;
 	case UPCALL_FINALIZE:
 		on_finalize(front, task);
@@ -157,9 +113,12 @@ static void on_first_call(void *owner)
 {
 	struct pmix_front *front = owner;
 
-	taps_open(front->server);
 	load_topology(front);
 	front->host.module = upcalls_open(front->server, on_upcall, front);
+	commits_open(&front->host);
+	gets_open(&front->host);
+	meetings_open(&front->host);
+	fences_open(&front->host);
 	spawn_front_open(&front->host);
 	control_front_open(&front->host);
 	events_front_open(&front->host);
@@ -167,7 +126,7 @@ static void on_first_call(void *owner)
 	log_front_open(&front->host);
 	queries_front_open(&front->host);
 	publishing_open(&front->host);
-	joint_open(&front->host, front->archive);
+	joint_open(&front->host);
 	foreign_open(&front->host);
 	pulls_open(&front->host, front->gate);
 	pushes_open(&front->host);
@@ -186,7 +145,7 @@ static bool make_way_for(struct pmix_front *front, uint32_t task)
 	if (front->connections ||
 	    !roster_all_are_past(roster, PROTOCOL_PMIX, front->host.program))
 		return false;
-	archive_close_program(front->archive);
+	archive_close_program(front->host.archive);
 	close_program(front);
 	open_program(front);
 	return true;
@@ -224,8 +183,8 @@ static bool admit(void *owner, uint32_t task, enum libpmix_encoding encoding)
 		roster_init(roster, task, PROTOCOL_PMIX);
 	}
 	check_encoding(front, task, encoding);
-	front->clients[task].connections++;
-	front->clients[task].unfinalized++;
+	front->callers[task].connections++;
+	front->callers[task].unfinalized++;
 	front->connections++;
 	return true;
 }
@@ -233,12 +192,12 @@ static bool admit(void *owner, uint32_t task, enum libpmix_encoding encoding)
 static void on_closed(void *owner, uint32_t task)
 {
 	struct pmix_front *front = owner;
-	struct client *client = &front->clients[task];
+	struct caller *caller = &front->callers[task];
 
 	upcalls_drain();
 	front->connections--;
-	if (--client->connections < client->unfinalized) {
-		client->unfinalized = client->connections;
+	if (--caller->connections < caller->unfinalized) {
+		caller->unfinalized = caller->connections;
 		roster_lose(front->server->roster, task, PROTOCOL_PMIX);
 	}
 	if (!front->connections)
@@ -255,118 +214,8 @@ static void review(void *owner)
 {
 	struct pmix_front *front = owner;
 
-	archive_review(front->archive);
 	if (!front->connections)
 		gate_reconsider(front->gate);
-}
-
-static struct subject subject_of(const struct pmix_front *front,
-				 const struct tapped_request *request)
-{
-	return (struct subject){ .kind = PROTOCOL_PMIX,
-				 .program = front->host.program,
-				 .members = request->members };
-}
-
-struct inspection {
-	struct pmix_front *front;
-	struct waits *waits;
-	bool waiting;
-};
-
-/* A rank may have died after a fence that is with the host: that decides. */
-static bool refuse_if_stuck(const struct tapped_request *request)
-{
-	if (request->is_fence
-		    ? request->is_with_host
-		    : now_ms() - request->since_ms < DEAD_GET_PATIENCE_MS)
-		return false;
-	tapped_request_refuse(request);
-	return true;
-}
-
-static void check_for_absent(void *owner, const struct tapped_request *request)
-{
-	struct inspection *inspection = owner;
-	struct pmix_front *front = inspection->front;
-	struct subject subject = subject_of(front, request);
-	const struct report *why =
-		roster_find_absent(front->server->roster, &subject);
-	struct report failure;
-
-	if (why && why->cause == CAUSE_SURVIVED) {
-		inspection->waiting |= !refuse_if_stuck(request);
-		return;
-	}
-	if (!why || (why->kind != REPORT_FATAL && request->has_timeout))
-		return;
-	inspection->waiting = true;
-	if (why->kind != REPORT_FATAL && !request->is_fence &&
-	    now_ms() - request->since_ms < LOCAL_GET_PATIENCE_MS)
-		return;
-	/* libpmix would keep the request, and match it with a later one. */
-	failure = *why;
-	failure.kind = REPORT_FATAL;
-	if (server_report(front->server, &failure))
-		gate_cut_off(front->gate, request->task);
-}
-
-static bool has_lost_a_rank(const struct pmix_front *front)
-{
-	for (uint32_t task = 0; task < front->server->own->rank_count; task++)
-		if (roster_is_past(front->server->roster, task, PROTOCOL_PMIX,
-				   front->host.program))
-			return true;
-	return roster_death(front->server->roster, 0);
-}
-
-static bool tick(void *owner)
-{
-	struct pmix_front *front = owner;
-	struct inspection inspection = { .front = front };
-
-	if (front->host.program && !front->depleted && has_lost_a_rank(front)) {
-		front->depleted = true;
-		taps_notify(true);
-	}
-	if (front->depleted)
-		taps_visit(check_for_absent, &inspection);
-	return requests_tick(&front->requests) || inspection.waiting;
-}
-
-static void list_wait(void *owner, const struct tapped_request *request)
-{
-	const struct inspection *inspection = owner;
-	const struct pmix_front *front = inspection->front;
-	struct subject subject = subject_of(front, request);
-
-	if (request->is_fence)
-		waits_add(inspection->waits, &subject,
-			  front->server->own->ranks[request->task],
-			  request->since_ms);
-}
-
-static void list_waits(void *owner, struct waits *waits)
-{
-	taps_visit(list_wait,
-		   &(struct inspection){ .front = owner, .waits = waits });
-}
-
-static bool receive(void *owner, uint32_t node, struct blob *message)
-{
-	struct pmix_front *front = owner;
-	struct reader reader = blob_reader(message);
-
-	if (take_u32(&reader) == MESSAGE_FETCHED)
-		return requests_take_answer(&front->requests, message);
-	return archive_take_fetch(front->archive, node, message);
-}
-
-static void on_world_fenced(void *owner)
-{
-	struct pmix_front *front = owner;
-
-	archive_forget_past(front->archive);
 }
 
 struct pmix_front *pmix_front_create(struct server *server, int listener)
@@ -382,23 +231,11 @@ struct pmix_front *pmix_front_create(struct server *server, int listener)
 	front->server = front->host.server = server;
 	events_listen(&front->host);
 	front->gate = gate_create(&gate, listener);
-	front->requests = (struct requests){ .server = server,
-					     .world_fenced = on_world_fenced,
-					     .owner = front };
-	front->archive = archive_create(server);
-	front->host.server = server;
-	peeks_open(&front->host, front->archive);
-	front->clients =
-		must_calloc(server->own->rank_count, sizeof(*front->clients));
-	server->fronts[PROTOCOL_PMIX] = (struct front){
-		.owner = front,
-		.review = review,
-		.tick = tick,
-		.list_waits = list_waits,
-		.first_message = MESSAGE_FETCH,
-		.last_message = MESSAGE_FETCHED,
-		.receive = receive,
-	};
+	front->host.archive = archive_create(server);
+	front->callers =
+		must_calloc(server->own->rank_count, sizeof(*front->callers));
+	server->fronts[PROTOCOL_PMIX] =
+		(struct front){ .owner = front, .review = review };
 	return front;
 }
 
@@ -409,11 +246,9 @@ void pmix_front_destroy(struct pmix_front *front)
 		close_program(front);
 		PMIx_server_finalize();
 		upcalls_close();
-		readahead_close();
 		hwloc_topology_destroy(front->topology);
 		free(front->topology_xml);
 	}
-	archive_destroy(front->archive);
-	free(front->clients);
+	free(front->callers);
 	free(front);
 }

@@ -2,7 +2,6 @@
 
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 #include <utlist.h>
 
 #include "common/loopback.h"
-#include "server/pmix/readahead.h"
+#include "server/pmix/identity.h"
 #include "server/pmix/release.h"
 #include "server/pmix/tap.h"
 
@@ -22,10 +21,10 @@ struct connection {
 	uint32_t task;
 	enum libpmix_encoding encoding;
 	uint32_t release;
+	enum greeting_result greeting;
+	size_t greeting_size;
 	bool held;
-	/* It is tapped as one of a task, and the owner does not hear of it. */
-	bool is_of_tool;
-	/* Set once it is admitted. */
+	/* Once it is admitted. The socket is then the tap's. */
 	struct tap *tap;
 };
 
@@ -42,7 +41,7 @@ static void drop(struct gate *gate, struct connection *connection)
 {
 	DL_DELETE(gate->connections, connection);
 	if (connection->tap)
-		tap_detach(connection->tap);
+		tap_destroy(connection->tap);
 	loop_close(gate->loop, &connection->watch);
 	free(connection);
 }
@@ -54,12 +53,13 @@ static void on_abandoned(void *owner, uint32_t events)
 	drop(connection->gate, connection);
 }
 
-static void on_closed(void *owner, uint32_t events)
+/* The owner does not hear of a tool's connection. */
+static void on_closed(void *owner)
 {
 	struct connection *connection = owner;
 	struct gate *gate = connection->gate;
 	uint32_t task = connection->task;
-	bool is_of_tool = connection->is_of_tool;
+	bool is_of_tool = connection->greeting != GREETING_WHOLE;
 
 	drop(gate, connection);
 	if (!--gate->served_count)
@@ -73,27 +73,52 @@ static void set_low_water(int fd, int size)
 	setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &size, sizeof(size));
 }
 
+/* Returns our end of a pair in which the greeting waits for libpmix. */
+static int pass_on_greeting(const struct connection *connection)
+{
+	const size_t header_size = sizeof(struct libpmix_header);
+	uint8_t bytes[GREETING_MAX];
+	ssize_t size = recv(connection->watch.fd, bytes,
+			    connection->greeting_size, MSG_DONTWAIT);
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair))
+		err(EXIT_FAILURE, "cannot take a rank's connection");
+	if (size == (ssize_t)connection->greeting_size)
+		identity_restate(bytes + header_size, size - header_size,
+				 (struct identity){ getuid(), getgid() });
+	/* libpmix would block until it has all of it. */
+	if (size != (ssize_t)connection->greeting_size ||
+	    send(pair[0], bytes, size, 0) != size)
+		shutdown(pair[0], SHUT_WR);
+	libpmix_serve(pair[1]);
+	return pair[0];
+}
+
 static void serve(struct connection *connection)
 {
 	struct gate *gate = connection->gate;
-	int copy = fcntl(connection->watch.fd, F_DUPFD_CLOEXEC, 0);
+	int fd = connection->watch.fd;
+	struct tap_setup setup = {
+		.loop = gate->loop,
+		.client = { .task = connection->task,
+			    .is_nameless = connection->greeting ==
+					   GREETING_OF_NEW_TOOL,
+			    .release = connection->release,
+			    .full_width =
+				    connection->encoding == ENCODING_UP_TO_3 },
+		.welcome_size = libpmix_welcome_size(connection->greeting),
+		.owner = connection,
+		.closed = on_closed,
+	};
 
-	if (copy < 0)
-		err(EXIT_FAILURE, "cannot take a rank's connection");
-	set_low_water(copy, 1);
-	/* libpmix writes its welcome in pieces, which Nagle would hold for 40
-	 * ms. */
-	setsockopt(copy, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-	connection->tap = tap_attach(copy, connection->task);
-	if (!connection->is_of_tool)
-		readahead_attach(gate->setup.server, copy, connection->task);
-	tap_introduce(connection->tap, connection->watch.fd,
-		      connection->release);
+	set_low_water(fd, 1);
+	/* The welcome comes in pieces, which Nagle would hold for 40 ms. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	loop_watch(gate->loop, &connection->watch, 0);
+	connection->tap = tap_create(&setup, fd, pass_on_greeting(connection));
+	connection->watch.fd = -1;
 	gate->served_count++;
-	libpmix_serve(copy);
-	/* libpmix shuts its side down once it has read all that a rank sent. */
-	connection->watch.ready = on_closed;
-	loop_watch(gate->loop, &connection->watch, EPOLLHUP);
 }
 
 static void consider(struct connection *connection)
@@ -136,9 +161,9 @@ static void on_greeting(void *owner, uint32_t events)
 	if (size > 0 && events == EPOLLIN)
 		result = libpmix_read_greeting(reader_of(bytes, size),
 					       server->name, &rank, &needed);
-	connection->is_of_tool =
-		result == GREETING_OF_TOOL || result == GREETING_OF_NEW_TOOL;
-	if (result == GREETING_WHOLE || connection->is_of_tool) {
+	connection->greeting = result;
+	connection->greeting_size = needed;
+	if (result != GREETING_PARTIAL && result != GREETING_FOREIGN) {
 		connection->encoding =
 			libpmix_read_encoding(reader_of(bytes, size));
 		connection->release =
@@ -238,20 +263,11 @@ size_t gate_most_unread(const struct gate *gate, const bool *tasks)
 
 	DL_FOREACH(gate->connections, connection) {
 		size_t unread = connection->tap && tasks[connection->task]
-					? loopback_unread(connection->watch.fd)
+					? tap_unread(connection->tap)
 					: 0;
 
 		if (unread > most)
 			most = unread;
 	}
 	return most;
-}
-
-void gate_cut_off(struct gate *gate, uint32_t task)
-{
-	struct connection *connection;
-
-	DL_FOREACH(gate->connections, connection)
-		if (connection->tap && connection->task == task)
-			shutdown(connection->watch.fd, SHUT_WR);
 }

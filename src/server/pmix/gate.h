@@ -32,7 +32,5 @@ void gate_destroy(struct gate *gate);
 void gate_reconsider(struct gate *gate);
 /* The most bytes that wait for a client of the tasks that are marked. */
 size_t gate_most_unread(const struct gate *gate, const bool *tasks);
-/* The only way to fail a request that libpmix holds. */
-void gate_cut_off(struct gate *gate, uint32_t task);
 
 #endif

@@ -7,6 +7,7 @@
 #define WIREUP_PMIX_GROUPS_H
 
 #include "common/assembly.h"
+#include "server/pmix/tap.h"
 #include "server/pmix/upcall.h"
 
 struct group {
@@ -20,5 +21,7 @@ void groups_front_open(const struct pmix_host *host);
 const struct group *groups_known(void);
 /* Of those with that name, the task's own, or else any; or NULL. */
 const struct group *groups_find(const char *name, uint32_t task);
+/* Puts the members in place of the groups that a call's processes name. */
+void groups_expand(struct call *call);
 
 #endif

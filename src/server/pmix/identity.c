@@ -1,12 +1,7 @@
-/* It defines recv(), which a fortified libc header would do too. */
-#undef _FORTIFY_SOURCE
-
 #include "server/pmix/identity.h"
 
 #include <arpa/inet.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "server/pmix/release.h"
 
@@ -67,15 +62,4 @@ void identity_restate(uint8_t *body, size_t size, struct identity identity)
 	memcpy(credential, &identity, sizeof(identity));
 	length = htonl(length + reader.size);
 	memcpy(credential - sizeof(length), &length, sizeof(length));
-}
-
-/* libpmix's threads call it only for a greeting's header, and for its body. */
-OVERRIDES_LIBC ssize_t recv(int fd, void *buf, size_t n, int flags)
-{
-	ssize_t size = recvfrom(fd, buf, n, flags, NULL, NULL);
-
-	if (size > 0 && gettid() != getpid())
-		identity_restate(buf, size,
-				 (struct identity){ getuid(), getgid() });
-	return size;
 }

@@ -251,12 +251,17 @@ static void on_found(void *owner, pmix_status_t status)
 	server_review_soon(pulls.server);
 }
 
+static void withhold(void *unused, struct call *call)
+{
+	call->is_withheld = true;
+}
+
 static void begin(void *unused, struct call *call)
 {
 	const struct call_content *request = &call->content;
 	struct pull *pull;
 
-	if (!call->reply) {
+	if (!call->reply || !call->client->line) {
 		call_drop(call);
 		return;
 	}
@@ -308,7 +313,7 @@ void pulls_open(const struct pmix_host *host, struct gate *gate)
 		must_calloc(host->server->own->rank_count, sizeof(bool));
 	pulls.retry.expired = deliver_next;
 	host->module->iof_pull = on_pull;
-	taps_divert(CALL_PULL, begin, NULL);
+	taps_overhear(CALL_PULL, withhold, begin);
 	/* Or it would keep a million fragments that nobody takes. */
 	setenv("PMIX_MCA_pmix_max_iof_cache", "1", 1);
 	switchboard_set_follower(

@@ -1,12 +1,10 @@
-/* PMIx_Connect, PMIx_Disconnect, and fences that name another step. */
+/* PMIx_Connect and PMIx_Disconnect, once all of this node's members are in. */
 #ifndef WIREUP_PMIX_JOINT_H
 #define WIREUP_PMIX_JOINT_H
 
-#include "server/pmix/archive.h"
 #include "server/pmix/upcall.h"
 
-/* Takes over the fences that name another step. */
-void joint_open(const struct pmix_host *host, struct archive *archive);
+void joint_open(const struct pmix_host *host);
 /* As a program ends. */
 void joint_cancel_all(void);
 

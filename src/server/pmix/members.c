@@ -124,6 +124,28 @@ void members_resolve(struct server *server, const pmix_proc_t *procs,
 	proceed(resolution, in_job ? &server->job->layout : NULL);
 }
 
+bool members_have_task(const struct server *server,
+		       const struct assembly *members, uint32_t task)
+{
+	const struct delegation *own =
+		assembly_find(members, server->job->step_id);
+
+	return own && rankset_has(&own->ranks, server->own->ranks[task]);
+}
+
+bool procs_name_another_step(const struct server *server,
+			     const pmix_proc_t *procs, size_t count)
+{
+	uint32_t step;
+
+	for (size_t i = 0; i < count; i++)
+		if (steps_parse_namespace(server->job, procs[i].nspace,
+					  &step) &&
+		    step != server->job->step_id)
+			return true;
+	return false;
+}
+
 static int compare_procs(const void *a, const void *b)
 {
 	const pmix_proc_t *left = a, *right = b;

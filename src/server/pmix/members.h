@@ -16,6 +16,10 @@ typedef void members_done_fn(void *waiter, struct assembly *members);
  */
 void members_resolve(struct server *server, const pmix_proc_t *procs,
 		     size_t count, members_done_fn *done, void *waiter);
+bool members_have_task(const struct server *server,
+		       const struct assembly *members, uint32_t task);
+bool procs_name_another_step(const struct server *server,
+			     const pmix_proc_t *procs, size_t count);
 /* As libpmix's clients number a group's: by namespace, and then by rank. */
 void procs_sort(pmix_proc_t *procs, size_t count);
 /* In that order. The caller frees them. */

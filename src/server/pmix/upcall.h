@@ -11,13 +11,6 @@
 enum upcall_kind {
 	UPCALL_FINALIZE,
 	UPCALL_ABORT,
-	UPCALL_FENCE,
-	UPCALL_FETCH,
-	/* From the tap: libpmix has stored a connection's first commit. */
-	UPCALL_COMMIT,
-	/* From the tap: a rank has sent a fence, or a get to a neighbour. */
-	UPCALL_ENTERING,
-	UPCALL_ASKING,
 	/* Runs by itself: see upcall_post_work(). */
 	UPCALL_WORK,
 };
@@ -29,25 +22,18 @@ struct upcall {
 	uint32_t rank;
 	/* An abort's. */
 	int code;
-	/* An abort's message, or the key that a fetch needs; never NULL. */
+	/* Its message; never NULL. */
 	char *text;
-	/* Empty when one of them is not in the step. */
-	struct rankset members;
-	bool lost_member;
-	struct reader data;
-	/* 0 for none. */
-	uint32_t timeout_s;
 
 	pmix_op_cbfunc_t done;
-	pmix_modex_cbfunc_t done_with_data;
 	void (*work)(void *context);
 	void *context;
-	char *own_data;
 };
 
 /* What a service's PMIx front is opened with, just before libpmix starts. */
 struct pmix_host {
 	struct server *server;
+	struct archive *archive;
 	/* For it to fill in its callbacks. */
 	pmix_server_module_t *module;
 	/* The one that libpmix serves; 0 until it has started. */
@@ -63,17 +49,13 @@ void upcalls_drain(void);
 /* After libpmix has stopped. */
 void upcalls_close(void);
 
-/* These four are for libpmix's thread. */
-/* The server's thread runs it, in its turn, unless libpmix is stopped first. */
+/*
+ * For libpmix's thread. The server's runs it, in its turn, unless libpmix is
+ * stopped first.
+ */
 void upcall_post_work(void (*work)(void *context), void *context);
-void upcall_post_commit(uint32_t rank);
-void upcall_post_waiting(bool in_fence);
-/* Those of this step. Empty when one of them is not in the job. */
-struct rankset upcall_members(const pmix_proc_t *procs, size_t count);
 
-/* Each answers libpmix, and frees the upcall. */
+/* Answers libpmix, and frees the upcall. */
 void upcall_finish(struct upcall *upcall, pmix_status_t status);
-void upcall_finish_with(struct upcall *upcall, struct blob *storage,
-			struct reader data);
 
 #endif

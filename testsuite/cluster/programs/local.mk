@@ -21,7 +21,9 @@ check_PROGRAMS += %D%/greedy_server
 check_LTLIBRARIES += %D%/forged_job.la
 %C%_forged_job_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 
-check_PROGRAMS += %D%/sweeper %D%/topology
+check_PROGRAMS += %D%/sweeper %D%/topology %D%/values
+%C%_values_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+%C%_values_LDADD = $(PMIX_LIBS)
 %C%_sweeper_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_sweeper_LDADD = $(PMIX_LIBS)
 %C%_topology_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
