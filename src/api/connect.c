@@ -5,7 +5,7 @@
 #include "api/clock.h"
 #include "api/handle.h"
 
-/* How long a call for several ranks waits for the lower ones to call us. */
+/* How long a call for several ranks waits for the next lower one to call us. */
 #define PATIENCE_MS 10
 #define PATIENCE_MS_A_RANK 2
 #define PATIENCE_MS_MAX 200
@@ -54,17 +54,6 @@ static int collect(struct wireup *wireup, const struct wanted *wanted,
 	return result;
 }
 
-static int dial_from(struct wireup *wireup, const struct wanted *wanted,
-		     int lowest)
-{
-	int rc = 0;
-
-	for (size_t i = 0; i < wanted->count && !rc; i++)
-		if (wanted->ranks[i] >= lowest)
-			rc = peers_dial(wireup->peers, wanted->ranks[i]);
-	return rc;
-}
-
 static int none_needs_dialing(struct wireup *wireup, void *argument)
 {
 	struct wanted *wanted = argument;
@@ -76,31 +65,49 @@ static int none_needs_dialing(struct wireup *wireup, void *argument)
 	return 0;
 }
 
-static int patience(size_t count, int timeout)
+static size_t count_undialed(const struct wireup *wireup,
+			     const struct wanted *wanted)
 {
-	size_t ms =
-		MIN(PATIENCE_MS + PATIENCE_MS_A_RANK * count, PATIENCE_MS_MAX);
+	size_t count = 0;
 
-	return timeout < 0 ? (int)ms : MIN((int)ms, timeout / 4);
+	for (size_t i = wanted->settled; i < wanted->count; i++)
+		count += peers_need_dialing(wireup->peers, wanted->ranks[i]);
+	return count;
+}
+
+/* In all, it is at most a quarter of the timeout. */
+static int patience(size_t count, int64_t start_ns, int timeout)
+{
+	int ms = (int)MIN(PATIENCE_MS + PATIENCE_MS_A_RANK * count,
+			  PATIENCE_MS_MAX);
+
+	return timeout < 0 ? ms : MIN(ms, time_left(start_ns, timeout / 4));
 }
 
 /*
  * Ranks that ask for several peers mostly ask for each other, and requests that
  * cross make two connections, of which the lower rank's stays. So that one gets
- * a head start, whose time is taken off the timeout.
+ * a head start, for as long as calls keep coming. Its time is taken off the
+ * timeout.
  */
 static int let_lower_ranks_dial(struct wireup *wireup, struct wanted wanted,
 				int *timeout)
 {
 	int64_t start_ns = now_ns();
-	int rc = dial_from(wireup, &wanted, step_rank(wireup->step));
+	int rc = peers_dial(wireup->peers, wanted.ranks, wanted.count,
+			    step_rank(wireup->step));
+	size_t before = SIZE_MAX, left;
 
-	if (rc || !none_needs_dialing(wireup, &wanted))
-		return rc;
-	rc = handle_wait(wireup, none_needs_dialing, &wanted,
-			 patience(wanted.count, *timeout), "a connection");
+	while (!rc && (left = count_undialed(wireup, &wanted)) &&
+	       left < before) {
+		before = left;
+		rc = handle_wait(wireup, none_needs_dialing, &wanted,
+				 patience(wanted.count, start_ns, *timeout),
+				 "a connection");
+		rc = rc == -EAGAIN ? 0 : rc;
+	}
 	*timeout = time_left(start_ns, *timeout);
-	return rc == -EAGAIN ? 0 : rc;
+	return rc;
 }
 
 static int dial_all(struct wireup *wireup, const struct wanted *wanted,
@@ -113,7 +120,8 @@ static int dial_all(struct wireup *wireup, const struct wanted *wanted,
 	if (!rc && wanted->count > 1 && *timeout &&
 	    !peers_endpoint(wireup->peers))
 		rc = let_lower_ranks_dial(wireup, *wanted, timeout);
-	return rc ? rc : dial_from(wireup, wanted, 0);
+	return rc ? rc
+		  : peers_dial(wireup->peers, wanted->ranks, wanted->count, 0);
 }
 
 int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,

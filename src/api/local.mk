@@ -13,6 +13,7 @@ src_api_libwireup_la_SOURCES = \
 	src/api/collective.c \
 	src/api/connect.c \
 	src/api/deaths.c src/api/deaths.h \
+	src/api/deck.c src/api/deck.h \
 	src/api/error.c src/api/error.h \
 	src/api/events.c src/api/events.h \
 	src/api/fabric.c src/api/fabric.h \
@@ -21,6 +22,7 @@ src_api_libwireup_la_SOURCES = \
 	src/api/lifecycle.c \
 	src/api/listener.c src/api/listener.h \
 	src/api/loader.c src/api/loader.h \
+	src/api/lookups.c src/api/lookups.h \
 	src/api/peers.c src/api/peers.h \
 	src/api/provider.c src/api/provider.h \
 	src/api/step.c src/api/step.h \

@@ -8,6 +8,7 @@
 #include <rdma/fi_cm.h>
 
 #include "api/arbiter.h"
+#include "api/deck.h"
 #include "api/events.h"
 #include "api/listener.h"
 #include "api/loader.h"
@@ -109,17 +110,11 @@ static void fail_link(struct peers *peers, struct peer *peer, int code)
 		   (struct wireup_event){ WIREUP_REFUSED, peer->rank, code });
 }
 
-static int read_card(struct peers *peers, struct peer *peer, struct card *card)
+static int accept_card(struct peers *peers, struct peer *peer,
+		       const struct card *card)
 {
 	const char *provider = peers->card->provider;
-	uint8_t data[CARD_MAX_SIZE];
-	ssize_t size = step_lookup(peers->step, CARD_EXCHANGE, peer->rank, data,
-				   sizeof(data));
 
-	if (size < 0)
-		return (int)size;
-	if (!card_decode(card, data, size))
-		return error_set(-EPROTO, "it runs another libwireup release");
 	peer->key = card->key;
 	memcpy(peer->host, card->host, sizeof(peer->host));
 	if (*card->failure)
@@ -136,30 +131,38 @@ static int read_card(struct peers *peers, struct peer *peer, struct card *card)
 	return 0;
 }
 
-/* An address stays for good: messages from it may come at any time. */
-static int learn_address(struct peers *peers, struct peer *peer)
-{
-	struct card card = { 0 };
-	int rc;
+/* What is done with each peer's card; `rc` is not 0 where there is none. */
+typedef void card_user(struct peers *peers, struct peer *peer,
+		       struct card *card, int rc);
 
-	if (peer->addr != FI_ADDR_UNSPEC)
-		return 0;
-	rc = read_card(peers, peer, &card);
-	return rc ? rc
-		  : fabric_add_address(peers->fabric, card.address,
-				       &peer->addr);
+static void play_hand(struct peers *peers, struct deck *deck, card_user *use)
+{
+	size_t count = deck_draw(deck);
+
+	for (size_t place = 0; place < count; place++) {
+		struct peer *peer = peers->by_rank[deck_rank(deck, place)];
+		struct card card = { 0 };
+		int rc = deck_card(deck, place, &card);
+
+		use(peers, peer, &card,
+		    rc ? rc : accept_card(peers, peer, &card));
+	}
 }
 
-static int link_by_address(struct peers *peers, struct peer *peer)
+/* An address stays for good: messages from it may come at any time. */
+static int add_address(struct peers *peers, struct peer *peer,
+		       const struct card *card)
 {
-	int rc = learn_address(peers, peer);
+	if (peer->addr != FI_ADDR_UNSPEC)
+		return 0;
+	return fabric_add_address(peers->fabric, card->address, &peer->addr);
+}
 
-	if (rc)
-		return rc;
+static void link_by_address(struct peers *peers, struct peer *peer)
+{
 	peer->state = LINK_UP;
 	event_post(&peers->events, &peer->outcome,
 		   (struct wireup_event){ WIREUP_CONNECTED, peer->rank, 0 });
-	return 0;
 }
 
 /* verbs resolves the route as it creates the endpoint. */
@@ -173,21 +176,18 @@ static int open_endpoint_to(struct peers *peers, struct peer *peer,
 	return fabric_open_endpoint(peers->fabric, &info, peer, &peer->ep);
 }
 
-static int dial(struct peers *peers, struct peer *peer)
+static int dial(struct peers *peers, struct peer *peer, struct card *card)
 {
 	uint8_t data[HANDSHAKE_SIZE];
-	struct card card = { 0 };
-	int rc = read_card(peers, peer, &card);
+	int rc = open_endpoint_to(peers, peer, card);
 
-	if (!rc)
-		rc = open_endpoint_to(peers, peer, &card);
 	if (rc)
 		return rc;
 	peer->state = LINK_DIALING;
 	peer->ends_connecting = 1;
 	peer->ours.serial++;
 	handshake_encode(&peer->ours, HANDSHAKE_REQUEST, &peer->key, data);
-	rc = fi_connect(peer->ep, card.address, data, sizeof(data));
+	rc = fi_connect(peer->ep, card->address, data, sizeof(data));
 	return libfabric_check(rc, "fi_connect");
 }
 
@@ -412,23 +412,37 @@ struct fid_ep *peers_endpoint(const struct peers *peers)
 	return peers ? peers->listener.connectionless : NULL;
 }
 
+/* Whoever connects to a rank without a card gets its failure then. */
+static void learn_sender(struct peers *peers, struct peer *peer,
+			 struct card *card, int rc)
+{
+	if (!rc)
+		(void)add_address(peers, peer, card);
+}
+
 /*
  * A provider cannot tell who sent a message that came before the sender's
  * address did, so a receive for that sender would never match it.
  */
 int peers_learn_senders(struct peers *peers)
 {
+	struct deck *deck;
+	int rc = 0;
+
 	if (!(peers->fabric->info->caps & (FI_DIRECTED_RECV | FI_SOURCE)))
 		return 0;
-	for (int rank = 0; rank < step_size(peers->step); rank++) {
-		struct peer *peer = find_or_add(peers, rank);
-
-		if (!peer)
-			return error_no_memory();
-		/* Whoever connects to this rank gets its failure. */
-		(void)learn_address(peers, peer);
+	deck = deck_create(peers->step);
+	if (!deck)
+		return -ENOMEM;
+	for (int rank = 0; rank < step_size(peers->step) && !rc; rank++) {
+		if (!find_or_add(peers, rank))
+			rc = error_no_memory();
+		else if (deck_want(deck, rank))
+			play_hand(peers, deck, learn_sender);
 	}
-	return 0;
+	play_hand(peers, deck, learn_sender);
+	deck_destroy(deck);
+	return rc;
 }
 
 bool peers_need_dialing(const struct peers *peers, int rank)
@@ -437,25 +451,57 @@ bool peers_need_dialing(const struct peers *peers, int rank)
 	       peers->by_rank[rank]->state == LINK_IDLE;
 }
 
-int peers_dial(struct peers *peers, int rank)
+static void start_link(struct peers *peers, struct peer *peer,
+		       struct card *card, int rc)
 {
-	struct peer *peer = find_or_add(peers, rank);
-	int rc;
-
-	if (!peer)
-		return error_no_memory();
-	peer->wanted = true;
+	/* The caller may have listed it twice. */
 	if (peer->state != LINK_IDLE)
-		return 0;
-	if (deaths_include(step_deaths(peers->step), rank))
-		rc = error_set(-EHOSTDOWN, "it has died");
-	else if (peers_endpoint(peers))
-		rc = link_by_address(peers, peer);
-	else
-		rc = dial(peers, peer);
+		return;
+	if (!rc)
+		rc = peers_endpoint(peers) ? add_address(peers, peer, card)
+					   : dial(peers, peer, card);
 	if (rc)
 		fail_link(peers, peer, rc);
-	return 0;
+	else if (peers_endpoint(peers))
+		link_by_address(peers, peer);
+}
+
+/* Returns whether it takes the peer's card to go on. */
+static bool want(struct peers *peers, struct peer *peer)
+{
+	peer->wanted = true;
+	if (peer->state != LINK_IDLE)
+		return false;
+	if (deaths_include(step_deaths(peers->step), peer->rank))
+		fail_link(peers, peer, error_set(-EHOSTDOWN, "it has died"));
+	else if (peer->addr != FI_ADDR_UNSPEC)
+		link_by_address(peers, peer);
+	return peer->state == LINK_IDLE;
+}
+
+int peers_dial(struct peers *peers, const int *ranks, size_t count, int lowest)
+{
+	struct deck *deck = NULL;
+	int rc = 0;
+
+	for (size_t i = 0; i < count && !rc; i++) {
+		struct peer *peer;
+
+		if (ranks[i] < lowest)
+			continue;
+		peer = find_or_add(peers, ranks[i]);
+		if (peer && !want(peers, peer))
+			continue;
+		deck = deck ? deck : deck_create(peers->step);
+		if (!peer || !deck)
+			rc = error_no_memory();
+		else if (deck_want(deck, ranks[i]))
+			play_hand(peers, deck, start_link);
+	}
+	if (deck)
+		play_hand(peers, deck, start_link);
+	deck_destroy(deck);
+	return rc;
 }
 
 int peers_get(const struct peers *peers, int rank, struct wireup_peer *result)

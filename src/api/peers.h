@@ -23,8 +23,11 @@ int peers_learn_senders(struct peers *peers);
 /* There is no connection, none under way, and no failure. */
 bool peers_need_dialing(const struct peers *peers, int rank);
 
-/* Starts a connection unless there is one. peers_get has the outcome. */
-int peers_dial(struct peers *peers, int rank);
+/*
+ * Starts a connection to each of the ranks from `lowest` up, unless there is
+ * one. peers_get has the outcomes.
+ */
+int peers_dial(struct peers *peers, const int *ranks, size_t count, int lowest);
 
 /* For a rank that was dialed: 0, -EAGAIN while under way, or the failure. */
 int peers_get(const struct peers *peers, int rank, struct wireup_peer *result);

@@ -14,9 +14,6 @@
 #include "api/clock.h"
 #include "api/error.h"
 
-/* A value is missing only if ranks gave one exchange different names. */
-#define LOOKUP_SECONDS 30
-
 /* A fence may fail over a death before the news of that death has come. */
 #define NEWS_NS (1000 * (int64_t)NS_PER_MS)
 
@@ -381,35 +378,20 @@ bool step_has_exchanged(const struct step *step, const char *name)
 	return false;
 }
 
-static ssize_t copy_bytes(const pmix_value_t *value, void *buffer, size_t room)
+void step_look_up_many(struct step *step, const char *name,
+		       struct lookup *lookups, size_t count)
 {
-	if (value->type != PMIX_BYTE_OBJECT)
-		return error_set(-EPROTO, "a published value is not bytes");
-	if (value->data.bo.size > room)
-		return error_set(-EMSGSIZE,
-				 "a value of %zu bytes does not fit in %zu",
-				 value->data.bo.size, room);
-	memcpy(buffer, value->data.bo.bytes, value->data.bo.size);
-	return (ssize_t)value->data.bo.size;
+	pmix_key_t key;
+
+	make_key(step, name, key);
+	lookups_run(&step->self, key, lookups, count);
 }
 
 ssize_t step_lookup(struct step *step, const char *name, int rank, void *buffer,
 		    size_t size)
 {
-	pmix_proc_t owner = proc_of(step, rank);
-	int seconds = LOOKUP_SECONDS;
-	pmix_info_t timeout = { 0 };
-	pmix_status_t status;
-	pmix_value_t *value;
-	pmix_key_t key;
-	ssize_t copied;
+	struct lookup lookup = { .rank = rank, .buffer = buffer, .room = size };
 
-	make_key(step, name, key);
-	PMIx_Info_load(&timeout, PMIX_TIMEOUT, &seconds, PMIX_INT);
-	status = PMIx_Get(&owner, key, &timeout, 1, &value);
-	if (status != PMIX_SUCCESS)
-		return call_error("look up a published value", status);
-	copied = copy_bytes(value, buffer, size);
-	free_value(value);
-	return copied;
+	step_look_up_many(step, name, &lookup, 1);
+	return lookup_result(&lookup);
 }

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "api/deaths.h"
+#include "api/lookups.h"
 
 /* Room for an exchange's name. With a prefix it must fit a PMIx key. */
 #define STEP_NAME_SIZE 48
@@ -45,5 +46,7 @@ bool step_has_exchanged(const struct step *step, const char *name);
 /* Reads from a finished exchange, and returns the size. */
 ssize_t step_lookup(struct step *step, const char *name, int rank, void *buffer,
 		    size_t size);
+void step_look_up_many(struct step *step, const char *name,
+		       struct lookup *lookups, size_t count);
 
 #endif
