@@ -4,8 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+	/* Most messages are written in small parts, and fit in this. */
+	GROWTH_MIN = 56
+};
 
 struct blob *blob_create(void)
 {
@@ -50,7 +56,7 @@ void blob_drop(struct blob *blob)
 uint8_t *blob_reserve(struct blob *blob, size_t size)
 {
 	if (size > blob->capacity - blob->size) {
-		blob->capacity += blob->capacity / 2 + size;
+		blob->capacity += MAX(blob->capacity / 2 + size, GROWTH_MIN);
 		blob->data = must_realloc(blob->data, blob->capacity);
 	}
 	return blob->data + blob->size;

@@ -7,7 +7,7 @@ load wireup
 @test "a rank that asks for one rank after another is sent the next ones, and all are right" {
 	run srun --mpi=wireup -N3 -n17 "$PROGRAMS/sweeper" 100
 	assert_success
-	assert_matches '^riders=12$' 17
+	assert_matches '^riders=13$' 17
 }
 
 @test "values that fill the socket are sent ahead only up to a limit" {

@@ -21,11 +21,11 @@ SEEDED_TEST(a_sweep_gets_each_rank_once_in_few_round_trips, 200)
 		uint32_t offered = sweep_advance(
 			&sweep, (start + place++) % sweep.rank_count);
 
-		EXPECT(offered <= 4 * place);
+		EXPECT(offered <= 32 * place);
 		place += offered;
 		trips++;
 	}
-	EXPECT(place == sweep.rank_count && trips <= 11);
+	EXPECT(place == sweep.rank_count && trips <= 8);
 }
 
 SEEDED_TEST(a_rank_that_asks_for_what_it_was_offered_is_not_offered_it_again,

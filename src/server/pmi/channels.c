@@ -105,31 +105,45 @@ static void hang_up(struct channel *channel)
 	roster_lose(server->roster, channel->session.task, PROTOCOL_PMI);
 }
 
-/* A rank that has gone is noticed by reading. */
+/* Returns what is left. A rank that has gone is noticed by reading. */
+static struct reader send_some(const struct channel *channel,
+			       struct reader bytes)
+{
+	ssize_t sent = write(channel->watch.fd, bytes.data, bytes.size);
+
+	if (sent < 0)
+		sent = errno == EAGAIN ? 0 : (ssize_t)bytes.size;
+	take_bytes(&bytes, sent);
+	return bytes;
+}
+
+static void watch_for_room(struct channel *channel)
+{
+	loop_watch(channel->session.server->loop, &channel->watch,
+		   channel->unsent->size ? EPOLLOUT : EPOLLIN);
+}
+
 static void flush(struct channel *channel)
 {
 	struct blob *unsent = channel->unsent;
-	ssize_t sent = write(channel->watch.fd, unsent->data, unsent->size);
+	struct reader rest = send_some(channel, blob_reader(unsent));
 
-	if (sent < 0)
-		sent = errno == EAGAIN ? 0 : (ssize_t)unsent->size;
-	unsent->size -= sent;
-	memmove(unsent->data, unsent->data + sent, unsent->size);
-	loop_watch(channel->session.server->loop, &channel->watch,
-		   unsent->size ? EPOLLOUT : EPOLLIN);
+	memmove(unsent->data, rest.data, rest.size);
+	unsent->size = rest.size;
+	watch_for_room(channel);
 }
 
 static void write_reply(void *owner, struct reader bytes)
 {
 	struct channel *channel = owner;
-	bool waiting = channel->unsent->size;
 
 	if (channel->watch.fd < 0)
 		return;
 	channel->replied += bytes.size;
+	if (!channel->unsent->size)
+		bytes = send_some(channel, bytes);
 	blob_put(channel->unsent, bytes.data, bytes.size);
-	if (!waiting)
-		flush(channel);
+	watch_for_room(channel);
 }
 
 /* MPICH 4.0 waits to be killed, which the step's end would have done. */

@@ -8,6 +8,7 @@
 #include "common/number.h"
 
 #define LENGTH_WIDTH 6
+#define USUAL_REPLY_MAX 1024
 #define BLOCK_START "mcmd="
 #define BLOCK_END "\nendcmd\n"
 
@@ -249,6 +250,7 @@ struct pmi_reply pmi_reply_start(enum pmi_wire wire, const char *command,
 {
 	struct pmi_reply reply = { wire, blob_create() };
 
+	blob_reserve(reply.text, USUAL_REPLY_MAX);
 	if (wire == PMI_WIRE_2)
 		blob_put(reply.text, "      ", LENGTH_WIDTH);
 	pmi_reply_add(&reply, "cmd", command);

@@ -2,11 +2,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "server/pmix/answers.h"
 #include "server/pmix/archive.h"
 #include "server/pmix/peeks.h"
+
+enum {
+	/* What is fetched in vain is at most this multiple of what was wanted.
+	 */
+	PEEK_GROWTH = 4
+};
 
 struct get {
 	/* Among those of one rank, and among all. */
@@ -217,7 +224,9 @@ static void on_get(void *owner, struct call *call)
 		get->deadline = now_ms() + call->request.timeout_s * 1000ULL;
 	DL_APPEND(gets.waiting[rank], get);
 	DL_APPEND2(gets.all, get, earlier, later);
-	peeks_ahead(gets.peeks, rank, get->offer, key_of(get));
+	peeks_ahead(gets.peeks, rank,
+		    MIN(get->offer, PEEK_GROWTH * call->client->sweep.asked),
+		    key_of(get));
 	review(get);
 	if (gets.all)
 		server_start_ticking(gets.server);

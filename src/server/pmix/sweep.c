@@ -5,8 +5,8 @@
 enum {
 	/* A rank that asks for two neighbours is sent no more. */
 	SHORTEST = 3,
-	/* What is sent in vain is at most this multiple of what was wanted. */
-	GROWTH = 4,
+	/* A round trip costs a client about as much as so many more ranks. */
+	GROWTH = 32,
 	OFFER_MAX = 1024,
 };
 

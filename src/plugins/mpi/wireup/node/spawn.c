@@ -102,7 +102,8 @@ int spawn_orphan(const char *path, char *const *argv, const int *fds,
 
 	posix_spawn_file_actions_init(&launch.actions);
 	posix_spawnattr_init(&launch.attributes);
-	posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETSID);
+	/* The kernel may schedule a session as a group: switches cost more. */
+	posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETPGROUP);
 	launch.error = arrange_fds(&launch.actions, fds, (int)fd_count);
 	if (!launch.error)
 		run_go_between(&launch);

@@ -16,9 +16,9 @@ struct birthplace {
 /*
  * slurmstepd reaps any child and then sleeps, and proctrack/linuxproc kills
  * every descendant with the last task. So the program starts as an orphan, in
- * its own session, with an empty environment. Its descriptor `i` is `fds[i]`;
- * for -1 it is closed, or /dev/null if standard. Returns a pidfd, or -1 with
- * errno. `path` is looked up once the descriptors are in place.
+ * its own process group, with an empty environment. Its descriptor `i` is
+ * `fds[i]`; for -1 it is closed, or /dev/null if standard. Returns a pidfd, or
+ * -1 with errno. `path` is looked up once the descriptors are in place.
  */
 int spawn_orphan(const char *path, char *const *argv, const int *fds,
 		 size_t fd_count, struct birthplace *place);
