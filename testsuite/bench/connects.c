@@ -1,8 +1,10 @@
 /*
- * connects ring|pairs libwireup|known: a lap of listening and a lap of
- * connecting, under the referee. "known" uses plain libfabric on the same
+ * connects ring|pairs libwireup|known|published: a lap of listening and a lap
+ * of connecting, under the referee. "known" uses plain libfabric on the same
  * provider, takes addresses from the board, and has the lower rank dial.
+ * "published" is the same, with addresses from plain PMIx.
  */
+#include <pmix.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
@@ -12,12 +14,15 @@
 
 #include "board.h"
 
+#define ADDRESS_KEY "address"
+
 static struct wireup *wireup;
 static struct board *board;
 static struct fid_cq *cq;
 static struct fid_eq *eq;
 static int self, peers[BOARD_MAX_RANKS];
 static size_t peer_count;
+static bool publishes;
 
 static void check(long rc)
 {
@@ -51,6 +56,33 @@ static void connect_with_libwireup(void)
 	board_lap(board, "connect", 1);
 }
 
+static void publish_address(void)
+{
+	pmix_value_t address = { PMIX_BYTE_OBJECT,
+				 .data.bo = { board->addresses[self],
+					      BOARD_ADDRESS_SIZE } };
+	pmix_info_t collect = { PMIX_COLLECT_DATA,
+				.value = { PMIX_BOOL, .data.flag = true } };
+
+	if (PMIx_Put(PMIX_GLOBAL, ADDRESS_KEY, &address) || PMIx_Commit() ||
+	    PMIx_Fence(NULL, 0, &collect, 1))
+		errx(1, "rank %d cannot publish its address", self);
+}
+
+static const void *address_of(int rank)
+{
+	pmix_proc_t owner = { .rank = rank };
+	pmix_value_t *address;
+
+	if (!publishes)
+		return board->addresses[rank];
+	PMIX_LOAD_NSPACE(owner.nspace, getenv("PMIX_NAMESPACE"));
+	if (PMIx_Get(&owner, ADDRESS_KEY, NULL, 0, &address))
+		errx(1, "rank %d cannot get the address of rank %d", self,
+		     rank);
+	return address->data.bo.bytes;
+}
+
 static void listen_plainly(struct fi_info *info)
 {
 	struct fi_eq_attr attr = { .wait_obj = FI_WAIT_FD };
@@ -63,6 +95,8 @@ static void listen_plainly(struct fi_info *info)
 	FABRIC(fi_pep_bind(listener, &eq->fid, 0));
 	FABRIC(fi_listen(listener));
 	FABRIC(fi_getname(&listener->fid, board->addresses[self], &size));
+	if (publishes)
+		publish_address();
 	board_lap(board, "listen", 1);
 }
 
@@ -82,7 +116,7 @@ static void connect_plainly(struct fi_info *info)
 	for (size_t i = 0; i < peer_count; i++)
 		if (self < peers[i])
 			FABRIC(fi_connect(open_endpoint(info),
-					  board->addresses[peers[i]], NULL, 0));
+					  address_of(peers[i]), NULL, 0));
 	for (size_t connected = 0; connected < peer_count;) {
 		struct fi_eq_cm_entry entry;
 		uint32_t event;
@@ -104,7 +138,7 @@ int main(int argc, char **argv)
 				   .wait_obj = FI_WAIT_FD };
 
 	if (argc != 3)
-		errx(2, "usage: connects ring|pairs libwireup|known");
+		errx(2, "usage: connects ring|pairs libwireup|known|published");
 	check(wireup_init(&wireup));
 	self = wireup_rank(wireup);
 	board = board_join(wireup_size(wireup));
@@ -113,7 +147,8 @@ int main(int argc, char **argv)
 	FABRIC(fi_cq_open(wireup_domain(wireup), &attr, &cq, NULL));
 	check(wireup_barrier(wireup, WIREUP_FOREVER));
 
-	if (!strcmp(argv[2], "known")) {
+	publishes = !strcmp(argv[2], "published");
+	if (publishes || !strcmp(argv[2], "known")) {
 		struct fi_info *info = fi_dupinfo(wireup_info(wireup));
 
 		listen_plainly(info);

@@ -137,7 +137,7 @@ static void start_rank(unsigned rank, char **command)
 	      "PMIx_server_register_client");
 	check(PMIx_server_setup_fork(&proc, &variables),
 	      "PMIx_server_setup_fork");
-	if (posix_spawn(NULL, command[0], NULL, NULL, command, variables))
+	if (posix_spawnp(NULL, command[0], NULL, NULL, command, variables))
 		errx(1, "cannot run %s", command[0]);
 }
 

@@ -23,6 +23,8 @@ declare -rA variable_of=(
 	[radix8]=PRTE_MCA_rml_base_radix=8
 )
 
+declare -rA connects_under=([wireup]=libwireup [known]=known [floor]=published)
+
 # What --settings all tries. Hydra's "5" is MPICH 5's rather than MPICH 4's,
 # "own" gives the ranks Open MPI 5's libpmix, and "one" is one server for all.
 declare -rA all_settings_of=(
@@ -163,7 +165,7 @@ make_command() {
 	case $2 in
 	true) command+=(/bin/true) ;;
 	mpi) command+=("$programs/first_barrier.$3") ;;
-	connects) command+=("$programs/$2" "$3" "${1/wireup/libwireup}") ;;
+	connects) command+=("$programs/$2" "$3" "${connects_under[${1%%+*}]}") ;;
 	exchange_pmix) command+=("$programs/$2" "$3" "$([[ $1 == members ]] && echo members || echo "$4")" "${@:5}") ;;
 	*) command+=("$programs/$2" "${@:3}") ;;
 	esac

@@ -22,9 +22,9 @@ bench_exchange = %D%/exchange.c %D%/exchange.h %D%/payload.c %D%/payload.h
 %C%_spawns_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 %C%_spawns_LDADD = $(PMIX_LIBS)
 
-%C%_connects_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
+%C%_connects_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS) $(PMIX_CFLAGS)
 %C%_connects_LDFLAGS = -no-install
-%C%_connects_LDADD = src/api/libwireup.la $(FABRIC_LIBS)
+%C%_connects_LDADD = src/api/libwireup.la $(FABRIC_LIBS) $(PMIX_LIBS)
 
 bench-programs: $(bench_programs)
 .PHONY: bench-programs

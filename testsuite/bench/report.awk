@@ -73,9 +73,13 @@ function judge_count(row, shape,    bound, met) {
 	return conclude(row, shape, "", target[row] ~ /^=/ ? bound : "under " bound, met ? "met" : "**missed**")
 }
 
-# What a peer has beaten is no floor.
+# What a peer has beaten is no floor, unless that peer is spared the library's work.
+function floor_of(peer) {
+	return score["floor"] > score[peer] && peer != "known" ? score[peer] : score["floor"]
+}
+
 function floor_bars(limit, peer) {
-	return "floor" in score && score["floor"] > limit * score[peer] && score["floor"] <= score[peer]
+	return "floor" in score && floor_of(peer) > limit * score[peer]
 }
 
 # The ratios are for 8 nodes or more. On fewer, wireup must not lose, and where
@@ -97,8 +101,8 @@ function judge_ratio(row, shape,    limit, list, peer, ratio, verdict) {
 		return conclude(row, shape, sprintf("%.2f of %s", ratio, peer), "none", "")
 	verdict = ratio <= limit + 0 ? "met" : "**missed**"
 	if (ratio > limit + 0 && floor_bars(limit, peer))
-		verdict = sprintf("%s (%.2f x floor)", score["wireup"] <= 1.2 * score["floor"] ? "met" : verdict,
-			score["wireup"] / score["floor"])
+		verdict = sprintf("%s (%.2f x floor)", score["wireup"] <= 1.2 * floor_of(peer) ? "met" : verdict,
+			score["wireup"] / floor_of(peer))
 	if (!plotted[row])
 		plotted[row] = ++plot_rows
 	printf "%d\t%s\t%s\t%f\n", plotted[row], name[row], shape, ratio / limit >points

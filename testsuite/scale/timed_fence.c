@@ -70,19 +70,32 @@ static void run_round(struct round *round, uint32_t rank_count)
 }
 
 /* Incompressible, and known to the other ranks. */
-static char *value_of(pmix_rank_t rank, size_t size)
+static char *value_of(pmix_rank_t rank, uint32_t round, size_t size)
 {
 	uint8_t seed[randombytes_SEEDBYTES] = { 0 };
 	char *value = must_calloc(size, 1);
 
-	memcpy(seed, &rank, sizeof(rank));
+	memcpy(seed, (uint32_t[]){ rank, round }, 2 * sizeof(uint32_t));
 	randombytes_buf_deterministic(value, size, seed);
 	return value;
 }
 
-static void check_value(pmix_proc_t proc, pmix_rank_t rank, size_t size)
+/* A fence carries only what has changed. */
+static void put_value(pmix_rank_t rank, uint32_t round, size_t size)
 {
-	char *expected = value_of(rank, size);
+	pmix_value_t value = { PMIX_BYTE_OBJECT,
+			       .data.bo = { value_of(rank, round, size),
+					    size } };
+
+	check(PMIx_Put(PMIX_GLOBAL, "value", &value));
+	check(PMIx_Commit());
+	free(value.data.bo.bytes);
+}
+
+static void check_value(pmix_proc_t proc, pmix_rank_t rank, uint32_t round,
+			size_t size)
+{
+	char *expected = value_of(rank, round, size);
 	pmix_value_t *got;
 
 	proc.rank = rank;
@@ -96,7 +109,6 @@ static void check_value(pmix_proc_t proc, pmix_rank_t rank, size_t size)
 
 int main(int argc, char **argv)
 {
-	pmix_value_t value = { .type = PMIX_BYTE_OBJECT };
 	uint32_t size, rounds, rank_count;
 	struct round *board;
 	pmix_proc_t self;
@@ -109,14 +121,12 @@ int main(int argc, char **argv)
 		     "usage: srun --mpi=wireup timed_fence BOARD BYTES ROUNDS");
 	board = map_board(argv[1]);
 	check(PMIx_Init(&self, NULL, 0));
-	value.data.bo = (pmix_byte_object_t){ value_of(self.rank, size), size };
-	check(PMIx_Put(PMIX_GLOBAL, "value", &value));
-	check(PMIx_Commit());
-	for (uint32_t i = 0; i < rounds; i++)
+	for (uint32_t i = 0; i < rounds; i++) {
+		put_value(self.rank, i, size);
 		run_round(&board[i], rank_count);
+	}
 	for (uint32_t rank = 0; rank < rank_count; rank++)
-		check_value(self, rank, size);
+		check_value(self, rank, rounds - 1, size);
 	check(PMIx_Finalize(NULL, 0));
-	free(value.data.bo.bytes);
 	return 0;
 }
