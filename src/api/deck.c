@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* After three ranks in a row, wireup's server sends the next ones' unasked. */
-#define FIRST_HAND 3
 #define HAND_MAX 64
 
 struct deck {
 	struct step *step;
-	size_t wanted, hand_size;
+	size_t wanted;
 	struct lookup lookups[HAND_MAX];
 	uint8_t data[HAND_MAX][CARD_MAX_SIZE];
 };
@@ -24,7 +22,6 @@ struct deck *deck_create(struct step *step)
 	}
 	deck->step = step;
 	deck->wanted = 0;
-	deck->hand_size = FIRST_HAND;
 	return deck;
 }
 
@@ -40,7 +37,7 @@ bool deck_want(struct deck *deck, int rank)
 		.buffer = deck->data[deck->wanted],
 		.room = CARD_MAX_SIZE,
 	};
-	return ++deck->wanted == deck->hand_size;
+	return ++deck->wanted == HAND_MAX;
 }
 
 size_t deck_draw(struct deck *deck)
@@ -49,7 +46,6 @@ size_t deck_draw(struct deck *deck)
 
 	step_look_up_many(deck->step, CARD_EXCHANGE, deck->lookups, count);
 	deck->wanted = 0;
-	deck->hand_size = HAND_MAX;
 	return count;
 }
 

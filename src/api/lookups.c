@@ -11,6 +11,9 @@
 /* A value is missing only if ranks gave one exchange different names. */
 #define LOOKUP_SECONDS 30
 
+/* After three ranks in a row, wireup's server sends the next ones' unasked. */
+#define ASKED_FIRST 3
+
 struct lookups {
 	atomic_size_t open;
 	sem_t all_ended;
@@ -37,22 +40,28 @@ static void on_value(pmix_status_t status, pmix_value_t *value, void *argument)
 		sem_post(&all->all_ended);
 }
 
-/* Values may be large here, and libpmix never frees those of a callback. */
-static void run_alone(const char *key, const pmix_info_t *timeout,
-		      struct lookup *lookup)
+static void ask(const char *key, struct lookup *lookup)
 {
+	pmix_info_t timeout = { PMIX_TIMEOUT,
+				.value = { PMIX_INT,
+					   .data.integer = LOOKUP_SECONDS } };
 	pmix_value_t *value = NULL;
 	pmix_status_t status =
-		PMIx_Get(&lookup->owner, key, timeout, 1, &value);
+		PMIx_Get(&lookup->owner, key, &timeout, 1, &value);
 
 	keep(lookup, status, value);
 	if (value)
 		PMIX_VALUE_RELEASE(value);
 }
 
-static void run_together(const char *key, const pmix_info_t *timeout,
-			 struct lookup *lookups, size_t count)
+/*
+ * Takes only what libpmix has already: 5.0 to 6.1 use freed memory when two
+ * gets wait for the server at once.
+ */
+static void take_cached(const char *key, struct lookup *lookups, size_t count)
 {
+	pmix_info_t optional = { PMIX_OPTIONAL,
+				 .value = { PMIX_BOOL, .data.flag = true } };
 	struct lookups all;
 
 	atomic_init(&all.open, count);
@@ -61,7 +70,7 @@ static void run_together(const char *key, const pmix_info_t *timeout,
 		pmix_status_t status;
 
 		each->all = &all;
-		status = PMIx_Get_nb(&each->owner, key, timeout, 1, on_value,
+		status = PMIx_Get_nb(&each->owner, key, &optional, 1, on_value,
 				     each);
 		if (status != PMIX_SUCCESS)
 			on_value(status, NULL, each);
@@ -74,18 +83,17 @@ static void run_together(const char *key, const pmix_info_t *timeout,
 void lookups_run(const pmix_proc_t *self, const char *key,
 		 struct lookup *lookups, size_t count)
 {
-	int seconds = LOOKUP_SECONDS;
-	pmix_info_t timeout = { 0 };
-
-	PMIx_Info_load(&timeout, PMIX_TIMEOUT, &seconds, PMIX_INT);
 	for (size_t i = 0; i < count; i++) {
 		lookups[i].owner = *self;
 		lookups[i].owner.rank = lookups[i].rank;
+		lookups[i].status = PMIX_ERR_NOT_FOUND;
 	}
-	if (count == 1)
-		run_alone(key, &timeout, lookups);
-	else if (count)
-		run_together(key, &timeout, lookups, count);
+	for (size_t i = 0; i < count; i++) {
+		if (i == ASKED_FIRST)
+			take_cached(key, lookups + i, count - i);
+		if (lookups[i].status != PMIX_SUCCESS)
+			ask(key, &lookups[i]);
+	}
 }
 
 ssize_t lookup_result(const struct lookup *lookup)

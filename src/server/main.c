@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -113,6 +114,17 @@ static void take_own_name(void)
 		err(EXIT_FAILURE, "cannot set up");
 }
 
+/* Each PMIx client takes three descriptors. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int main(int argc, char **argv)
 {
 	/*
@@ -132,6 +144,7 @@ int main(int argc, char **argv)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	umask(S_IRWXG | S_IRWXO);
+	raise_descriptor_limit();
 	problem = job_decode(reader_of_file(SERVER_FD_JOB), &job);
 	if (problem)
 		errx(EXIT_FAILURE, "%s", problem);

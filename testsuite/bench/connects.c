@@ -71,12 +71,12 @@ static void publish_address(void)
 
 static const void *address_of(int rank)
 {
+	/* No namespace stands for our own. */
 	pmix_proc_t owner = { .rank = rank };
 	pmix_value_t *address;
 
 	if (!publishes)
 		return board->addresses[rank];
-	PMIX_LOAD_NSPACE(owner.nspace, getenv("PMIX_NAMESPACE"));
 	if (PMIx_Get(&owner, ADDRESS_KEY, NULL, 0, &address))
 		errx(1, "rank %d cannot get the address of rank %d", self,
 		     rank);

@@ -52,7 +52,7 @@ best_settings() {
 	mpirun4:*round*) echo mpirun4+direct+nozip ;;
 	mpirun4:*) echo mpirun4+direct+hash ;;
 	mpirun5:*) echo mpirun5+own+nozip ;;
-	floor:*pmi1*) echo floor ;;
+	floor:*pmi[12]*) echo floor ;;
 	floor:*barrier*) echo floor+hash ;;
 	floor:*job) echo floor{,+hash} ;;
 	*) echo "$1" ;;
@@ -166,6 +166,7 @@ make_command() {
 	true) command+=(/bin/true) ;;
 	mpi) command+=("$programs/first_barrier.$3") ;;
 	connects) command+=("$programs/$2" "$3" "${connects_under[${1%%+*}]}") ;;
+	exchange_pmi) command+=("$programs/$2" "$([[ $1 == floor* ]] && echo pmi1 || echo "$3")" "${@:4}") ;;
 	exchange_pmix) command+=("$programs/$2" "$3" "$([[ $1 == members ]] && echo members || echo "$4")" "${@:5}") ;;
 	*) command+=("$programs/$2" "${@:3}") ;;
 	esac

@@ -83,6 +83,14 @@ load connect
 	assert_step a '0 publish ok' {0,0,1,1}' fence ok' {0,1}' get '{'ok '{b0,b1,a0,a1},unreachable}
 }
 
+@test "a fence with another step, too, shows that a value has been put again" {
+	open_job 2
+	envoy a n1,n2 2 put=x,old 0:publish=a,1 meet=a fence=collect put=x,new meet=b fence meet=a 0:get=1,x barrier
+	envoy b n1,n2 2 0:publish=b,1 meet=a fence
+	assert_step b '0 publish ok' {0,1}' fence ok'
+	assert_step a '0 publish ok' {0,0,1,1}' fence ok' '0 get ok new1'
+}
+
 @test "a get needs no connect, and waits for the key" {
 	open_job 2
 	envoy a n1 1 publish=a,1 await=asked put=x,a await=over

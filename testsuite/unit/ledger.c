@@ -206,6 +206,22 @@ TEST(what_a_first_attempt_lacked_goes_with_the_next_fence)
 	close_world(&world);
 }
 
+TEST(another_variant_of_a_key_casts_doubt_on_copies)
+{
+	struct world world = open_world();
+
+	commit(&world, 0, 0);
+	fence(&world, true);
+	ledger_begin_commit(ledger_on(&world, 0), 0);
+	ledger_post(ledger_on(&world, 0), 0, AUDIENCE_FAR,
+		    &(struct posting){ keys[0], 1, reader_of("x", 1) });
+	fence(&world, false);
+	EXPECT(!account_has(copy_on(&world, 1, 0), keys[0]));
+	fence(&world, true);
+	EXPECT(copy_on(&world, 1, 0)->count == 2);
+	close_world(&world);
+}
+
 TEST(a_deleted_key_is_gone_from_every_copy)
 {
 	struct world world = open_world();

@@ -77,7 +77,10 @@ static bool is_foreign(const struct archive *archive, struct party asker)
 
 static void drop_fetch(struct fetch *fetch)
 {
-	DL_DELETE(fetch->archive->waiting[task_of(fetch)], fetch);
+	struct fetch **list = &fetch->archive->waiting[task_of(fetch)];
+
+	/* NOLINTNEXTLINE(*.NullDereference): the last is the head's prev */
+	DL_DELETE(*list, fetch);
 	loop_cancel(fetch->archive->server->loop, &fetch->deadline);
 	free(fetch->key);
 	free(fetch);
@@ -262,10 +265,11 @@ void archive_forget_past(struct archive *archive)
 static void destroy(void *owner)
 {
 	struct archive *archive = owner;
+	struct fetch *fetch, *next;
 
 	for (uint32_t task = 0; task < archive->server->own->rank_count; task++)
-		while (archive->waiting[task])
-			drop_fetch(archive->waiting[task]);
+		DL_FOREACH_SAFE(archive->waiting[task], fetch, next)
+			drop_fetch(fetch);
 	forget_before(archive, UINT64_MAX);
 	free(archive->waiting);
 	free(archive);

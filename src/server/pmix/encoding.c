@@ -237,6 +237,9 @@ static void pass(struct body *body, const struct writer *writer,
 
 		if (type == PMIX_DATA_ARRAY)
 			count = pass_number(body, writer, PMIX_SIZE);
+		/* Releases differ in whether an untyped array has a size. */
+		body->bytes.failed |=
+			type == PMIX_DATA_ARRAY && !inner && !body->full_width;
 		if (count && form_of(inner)->native)
 			pass_natives(body, writer, form_of(inner), count);
 		else

@@ -55,8 +55,8 @@ static enum assembly_effect contribute_abroad(const struct meeting *meeting,
 
 		if (call && (with_values || call->kind == CALL_GROUP_FENCE))
 			effect = EFFECT_NONE;
-		if (call && with_values)
-			foreign_contribute(own->ranks[task], data);
+		if (call)
+			foreign_contribute(own->ranks[task], with_values, data);
 	}
 	return effect;
 }

@@ -12,6 +12,9 @@
 #include "server/post.h"
 #include "server/steps.h"
 
+/* In a fence's data, in place of a rank: news for its own step's ledgers. */
+#define FOR_OWN_STEP UINT32_MAX
+
 struct registration {
 	pmix_nspace_t name;
 	/* Otherwise libpmix only knows that it has no ranks here. */
@@ -89,18 +92,29 @@ static struct collected *find_collected(uint32_t step, uint32_t rank)
 	return found;
 }
 
-void foreign_contribute(uint32_t rank, struct blob *data)
+static void put_part(struct blob *data, uint32_t rank, struct blob *part)
 {
-	struct blob *pairs = blob_create();
-
-	account_put_pairs(ledger_account(archive_ledger(foreign.archive), rank,
-					 AUDIENCE_FAR),
-			  pairs);
 	blob_put_u32(data, foreign.server->job->step_id);
 	blob_put_u32(data, rank);
-	blob_put_u64(data, pairs->size);
-	blob_put(data, pairs->data, pairs->size);
-	blob_drop(pairs);
+	blob_put_u64(data, part->size);
+	blob_put(data, part->data, part->size);
+	blob_drop(part);
+}
+
+void foreign_contribute(uint32_t rank, bool collects, struct blob *data)
+{
+	const struct ledger *ledger = archive_ledger(foreign.archive);
+	struct blob *part = blob_create();
+
+	ledger_contribute(ledger, rank, false, part);
+	if (part->size)
+		put_part(data, FOR_OWN_STEP, blob_hold(part));
+	blob_drop(part);
+	if (!collects)
+		return;
+	part = blob_create();
+	account_put_pairs(ledger_account(ledger, rank, AUDIENCE_FAR), part);
+	put_part(data, rank, part);
 }
 
 void foreign_keep(struct blob *storage, struct reader collected)
@@ -111,8 +125,13 @@ void foreign_keep(struct blob *storage, struct reader collected)
 		uint64_t size = take_u64(&collected);
 		const void *data = take_bytes(&collected, size);
 		struct collected *kept = find_collected(step, rank);
+		bool is_own = step == foreign.server->job->step_id;
 
-		if (collected.failed || step == foreign.server->job->step_id)
+		if (!collected.failed && is_own && rank == FOR_OWN_STEP)
+			ledger_take_fence(archive_ledger(foreign.archive),
+					  false, storage,
+					  reader_of(data, size));
+		if (collected.failed || is_own || rank == FOR_OWN_STEP)
 			continue;
 		if (!kept) {
 			kept = must_calloc(1, sizeof(*kept));

@@ -12,7 +12,9 @@
 enum {
 	/* What is fetched in vain is at most this multiple of what was wanted.
 	 */
-	PEEK_GROWTH = 4
+	PEEK_GROWTH = 4,
+	/* A get that shares a fetch waits so much less for a late key. */
+	SHARING_MS = 100,
 };
 
 struct get {
@@ -22,8 +24,8 @@ struct get {
 	uint32_t rank, offer;
 	/* The peek that it waits for, and the fetch; 0 for none. */
 	uint32_t peek, fetch;
-	/* When it fails, or 0. */
-	uint64_t deadline;
+	/* When it fails, or 0; and until when others may share its fetch. */
+	uint64_t deadline, shared_until;
 };
 
 /* There is one libpmix in a process. */
@@ -70,10 +72,14 @@ static const struct account *account_for(const struct get *get)
 	return usual;
 }
 
-/* A refresh is not for one key: the client looks for that afterwards. */
+/* After a refresh the client looks in its own store, which has reserved keys.
+ */
 static bool can_succeed(const struct get *get)
 {
-	return get->call->request.command == COMMAND_REFRESH ||
+	const struct libpmix_request *request = &get->call->request;
+
+	return request->command == COMMAND_REFRESH ||
+	       (request->refreshes && PMIX_CHECK_RESERVED_KEY(key_of(get))) ||
 	       account_has(account_for(get), key_of(get));
 }
 
@@ -128,7 +134,7 @@ static uint32_t find_fetch(const struct get *get)
 	const struct get *other;
 
 	DL_FOREACH(gets.waiting[get->rank], other)
-		if (other->fetch && !other->deadline && !get->deadline &&
+		if (other->shared_until > now_ms() && !get->deadline &&
 		    !strcmp(key_of(other), key_of(get)))
 			return other->fetch;
 	return 0;
@@ -138,9 +144,10 @@ static void fetch(struct get *get)
 {
 	struct blob *message;
 
-	get->fetch = get->call->request.refreshes ? 0 : find_fetch(get);
+	get->fetch = get->fetch ? 0 : find_fetch(get);
 	if (get->fetch)
 		return;
+	get->shared_until = get->deadline ? 0 : now_ms() + SHARING_MS;
 	get->fetch = gets.last_fetch = gets.last_fetch % UINT32_MAX + 1;
 	message = blob_create();
 	blob_put_u32(message, MESSAGE_FETCH);
@@ -178,20 +185,14 @@ void gets_review_rank(uint32_t rank)
 		review(get);
 }
 
-/* A key that some rank has put, as programs written for PMI-1 ask for it. */
-static void search(struct call *call)
+/* Programs written for PMI-1 ask for a key without naming its rank. */
+static uint32_t find_owner(const char *key)
 {
 	for (uint32_t rank = 0; rank < gets.server->job->layout.rank_count;
-	     rank++) {
-		const struct account *account =
-			answers_account(gets.host, rank);
-
-		if (account_has(account, call->content.name)) {
-			answers_send(gets.host, call, rank, account, 0);
-			return;
-		}
-	}
-	call_finish(call, PMIX_ERR_NOT_FOUND);
+	     rank++)
+		if (account_had(answers_account(gets.host, rank), key))
+			return rank;
+	return PMIX_RANK_UNDEF;
 }
 
 static uint32_t choose_peek(const struct get *get)
@@ -208,17 +209,19 @@ static uint32_t choose_peek(const struct get *get)
 
 static void on_get(void *owner, struct call *call)
 {
-	uint32_t rank = call->content.procs->rank;
+	bool names_rank = call->content.procs->rank != PMIX_RANK_UNDEF;
+	uint32_t rank = names_rank ? call->content.procs->rank
+				   : find_owner(call->content.name);
 	struct get *get;
 
 	if (rank == PMIX_RANK_UNDEF) {
-		search(call);
+		call_finish(call, PMIX_ERR_NOT_FOUND);
 		return;
 	}
 	get = must_calloc(1, sizeof(*get));
 	get->call = call;
 	get->rank = rank;
-	get->offer = answers_plan(gets.host, call);
+	get->offer = names_rank ? answers_plan(gets.host, call) : 0;
 	get->peek = choose_peek(get);
 	if (call->request.timeout_s)
 		get->deadline = now_ms() + call->request.timeout_s * 1000ULL;
@@ -246,9 +249,9 @@ static bool is_ours(const struct call *call)
 	if (asked->rank >= gets.server->job->layout.rank_count)
 		return false;
 	return !is_reserved ||
-	       (!call->request.immediate && !call->request.refreshes &&
-		!call->client->is_nameless) ||
-	       account_has(answers_account(gets.host, asked->rank), key);
+	       (call_is_of_a_rank(call) &&
+		(!call->request.immediate || call->request.refreshes)) ||
+	       account_had(answers_account(gets.host, asked->rank), key);
 }
 
 static bool take_fetched(uint32_t node, struct blob *message,
@@ -257,6 +260,7 @@ static bool take_fetched(uint32_t node, struct blob *message,
 	uint32_t id = take_u32(&reader);
 	uint32_t program = take_u32(&reader);
 	uint32_t rank = take_u32(&reader);
+	bool has_statement = reader.size;
 	struct get *get, *next;
 
 	if (reader.failed || rank >= gets.server->job->layout.rank_count ||
@@ -264,7 +268,7 @@ static bool take_fetched(uint32_t node, struct blob *message,
 		return false;
 	if (program != gets.host->program)
 		return true;
-	if (reader.size &&
+	if (has_statement &&
 	    !ledger_take_statement(archive_ledger(gets.host->archive), rank,
 				   message, &reader))
 		return false;
@@ -273,6 +277,9 @@ static bool take_fetched(uint32_t node, struct blob *message,
 			continue;
 		if (can_succeed(get))
 			finish(get, PMIX_SUCCESS);
+		/* A fence has overtaken the answer, with news of a change. */
+		else if (has_statement && !account_is_sound(far_account(rank)))
+			fetch(get);
 		else
 			give_up(get);
 	}

@@ -72,10 +72,8 @@ bool account_is_sound(const struct account *account)
 	return account->commit >= account->rewritten;
 }
 
-bool account_has(const struct account *account, const char *key)
+bool account_had(const struct account *account, const char *key)
 {
-	if (!account_is_sound(account))
-		return false;
 	if (!*key)
 		return account->commit;
 	/* The newest are asked for most. */
@@ -86,6 +84,11 @@ bool account_has(const struct account *account, const char *key)
 			return true;
 	}
 	return false;
+}
+
+bool account_has(const struct account *account, const char *key)
+{
+	return account_is_sound(account) && account_had(account, key);
 }
 
 void account_put_pairs(const struct account *account, struct blob *pairs)
@@ -190,7 +193,8 @@ void ledger_post(struct ledger *ledger, uint32_t rank, enum audience audience,
 
 	if (has_pair(old, posting->pair))
 		return;
-	if (old)
+	/* A get does not say which variant of a key it is after. */
+	if (old || account_had(account, posting->key))
 		account->rewritten = account->commit;
 	/* A global value comes twice, and is kept once. */
 	twin = account == near ? NULL : find(near, near->count, posting);

@@ -61,6 +61,8 @@ const struct account *ledger_account(const struct ledger *ledger, uint32_t rank,
 				     enum audience audience);
 /* Whether it has a value, and no doubt about it. "" asks for any commit. */
 bool account_has(const struct account *account, const char *key);
+/* The same, but it may be one that has changed since. */
+bool account_had(const struct account *account, const char *key);
 /* False for a copy that lacks a commit in which a value has changed. */
 bool account_is_sound(const struct account *account);
 /* Appends all of its pairs. */

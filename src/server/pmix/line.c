@@ -42,6 +42,7 @@ static void drop_piece(struct line *line)
 {
 	struct piece *piece = line->pieces;
 
+	/* NOLINTNEXTLINE(*.NullDereference): a lone head is its prev */
 	DL_DELETE(line->pieces, piece);
 	line->unsent -= piece->rest.size;
 	blob_drop(piece->rest.blob);
@@ -111,6 +112,7 @@ static struct piece *add_piece(struct line *line, struct slice bytes)
 	struct piece *piece = must_calloc(1, sizeof(*piece));
 
 	piece->rest = bytes;
+	/* NOLINTNEXTLINE(*.NullDereference): a head always has a prev */
 	DL_APPEND(line->pieces, piece);
 	line->unsent += bytes.size;
 	return piece;

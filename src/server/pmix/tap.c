@@ -262,12 +262,14 @@ struct tap *tap_create(const struct tap_setup *setup, int client_fd,
 
 void tap_destroy(struct tap *tap)
 {
+	struct overheard *overheard, *next;
+
 	if (tap->client->line)
 		line_destroy(tap->client->line);
 	tap->client->line = NULL;
 	line_destroy(tap->libpmix);
-	while (tap->overheard)
-		conclude(tap, tap->overheard);
+	HASH_ITER(hh, tap->overheard, overheard, next)
+		conclude(tap, overheard);
 	drop_client(tap->client);
 	free(tap);
 }

@@ -1,6 +1,7 @@
 /*
  * values [types|scopes|newer|rewrites]...: ranks put values of many kinds, and
- * check each other's. All but "newer" and "rewrites" run on libpmix 3 too.
+ * check each other's. A node must have two ranks. All but "newer" and
+ * "rewrites" run on libpmix 3 too.
  */
 #include <err.h>
 #include <pmix.h>
@@ -172,7 +173,6 @@ static void try_scopes(void)
 
 	put_number(PMIX_LOCAL, "near", self.rank);
 	put_number(PMIX_REMOTE, "far", self.rank);
-	put_number(PMIX_GLOBAL, "node", atoi(getenv("SLURM_NODEID")));
 	snprintf(key, sizeof(key), "only-%u", self.rank);
 	put_number(PMIX_GLOBAL, key, self.rank);
 	fence(true);
@@ -180,8 +180,7 @@ static void try_scopes(void)
 	expect_number(PMIX_RANK_UNDEF, key, NULL,
 		      (self.rank + size / 2) % size);
 	for (pmix_rank_t rank = 0; rank < size; rank++) {
-		bool near = find(rank, "node", NULL)->data.uint32 ==
-			    find(self.rank, "node", NULL)->data.uint32;
+		bool near = rank == (self.rank ^ 1);
 
 		if (rank == self.rank)
 			continue;
@@ -212,11 +211,16 @@ static void try_rewrites(void)
 	pmix_info_t refresh = flag(PMIX_GET_REFRESH_CACHE);
 	pmix_rank_t across = (self.rank + size / 2) % size;
 	pmix_rank_t beside = self.rank ^ 1;
+	pmix_key_t key;
 
+	snprintf(key, sizeof(key), "steady-%u", self.rank);
+	put_number(PMIX_GLOBAL, key, self.rank);
 	put_number(PMIX_GLOBAL, "edition", 1);
 	fence(true);
 	put_number(PMIX_GLOBAL, "edition", 2);
 	fence(false);
+	snprintf(key, sizeof(key), "steady-%u", across ^ 1);
+	expect_number(PMIX_RANK_UNDEF, key, NULL, across ^ 1);
 	expect_number(across, "edition", NULL, 2);
 	expect_number(beside, "edition", NULL, 2);
 	fence(false);
@@ -224,6 +228,7 @@ static void try_rewrites(void)
 	fence(false);
 	expect_number(across, "edition", &refresh, 3);
 	expect_number(beside, "edition", &refresh, 3);
+	expect_number(across, PMIX_GLOBAL_RANK, &refresh, across);
 }
 
 int main(int argc, char **argv)
