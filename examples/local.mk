@@ -8,4 +8,4 @@ examples_ring_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS)
 examples_ring_LDADD = src/api/libwireup.la
 
 noinst_PROGRAMS += examples/halo
-examples_halo_LDADD = src/gaspi/libGPI2.la
+examples_halo_LDADD = $(gaspi_libraries)

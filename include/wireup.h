@@ -64,6 +64,7 @@ enum wireup_event_type {
 	WIREUP_SHUTDOWN,      /* the peer disconnected or died */
 	WIREUP_REJECTED,      /* we turned away one or more strangers */
 	WIREUP_DIED,	      /* the rank is dead, and the step goes on */
+	WIREUP_ABANDONED,     /* the rank has called wireup_abandon on us */
 };
 
 struct wireup_event {
@@ -148,6 +149,12 @@ int wireup_connect_many(struct wireup *wireup, const int *ranks, size_t count,
  * events. The two can connect again when both have disconnected.
  */
 int wireup_disconnect(struct wireup *wireup, int rank);
+
+/*
+ * Disconnects a rank that the fabric does not reach, and tells it so through
+ * the launcher. It gets WIREUP_ABANDONED, once. Does not wait.
+ */
+int wireup_abandon(struct wireup *wireup, int rank);
 
 /*
  * A descriptor for poll or epoll. When it is readable, call wireup_next_event

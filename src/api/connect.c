@@ -163,6 +163,15 @@ int wireup_disconnect(struct wireup *wireup, int rank)
 	return 0;
 }
 
+int wireup_abandon(struct wireup *wireup, int rank)
+{
+	int rc = wireup_disconnect(wireup, rank);
+
+	if (rc || deaths_include(step_deaths(wireup->step), rank))
+		return rc;
+	return farewells_send(step_farewells(wireup->step), rank);
+}
+
 struct fid_ep *wireup_endpoint(const struct wireup *wireup)
 {
 	return peers_endpoint(wireup->peers);
@@ -176,14 +185,16 @@ int wireup_fd(const struct wireup *wireup)
 static int has_taken_event(struct wireup *wireup, void *result)
 {
 	struct wireup_event *event = result;
-	int dead;
+	int rank;
 
 	if (peers_take_event(wireup->peers, event))
 		return 0;
-	dead = deaths_take(step_deaths(wireup->step));
-	if (dead < 0)
+	if ((rank = deaths_take(step_deaths(wireup->step))) >= 0)
+		*event = (struct wireup_event){ WIREUP_DIED, rank, 0 };
+	else if ((rank = farewells_take(step_farewells(wireup->step))) >= 0)
+		*event = (struct wireup_event){ WIREUP_ABANDONED, rank, 0 };
+	else
 		return -EAGAIN;
-	*event = (struct wireup_event){ WIREUP_DIED, dead, 0 };
 	return 0;
 }
 

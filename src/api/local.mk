@@ -17,6 +17,7 @@ src_api_libwireup_la_SOURCES = \
 	src/api/error.c src/api/error.h \
 	src/api/events.c src/api/events.h \
 	src/api/fabric.c src/api/fabric.h \
+	src/api/farewells.c src/api/farewells.h \
 	src/api/handle.c src/api/handle.h \
 	src/api/handshake.c src/api/handshake.h \
 	src/api/lifecycle.c \
@@ -31,7 +32,7 @@ src_api_libwireup_la_CPPFLAGS = $(AM_CPPFLAGS) $(FABRIC_CFLAGS) \
 	$(PMIX_CFLAGS) $(SODIUM_CFLAGS)
 # No libfabric here: loader.c loads it when it is needed.
 src_api_libwireup_la_LIBADD = $(PMIX_LIBS) $(SODIUM_LIBS) -ldl -lpthread
-src_api_libwireup_la_LDFLAGS = -version-info 2:0:1 \
+src_api_libwireup_la_LDFLAGS = -version-info 3:0:2 \
 	-Wl,--version-script=$(srcdir)/src/api/libwireup.map
 EXTRA_src_api_libwireup_la_DEPENDENCIES = src/api/libwireup.map
 

@@ -35,6 +35,7 @@ struct step {
 	 */
 	unsigned int number;
 	struct deaths *deaths;
+	struct farewells *farewells;
 	int *node_ranks; /* NULL until they are asked for */
 	int node_size;
 	struct fence *running;
@@ -118,6 +119,9 @@ int step_join(struct step **result)
 	if (!rc)
 		rc = deaths_watch(&step->self, step->size, step->fd,
 				  &step->deaths);
+	if (!rc)
+		rc = farewells_watch(&step->self, step->size, step->number,
+				     step->fd, &step->farewells);
 	if (rc)
 		step_leave(step);
 	else
@@ -131,6 +135,7 @@ void step_leave(struct step *step)
 
 	if (!step)
 		return;
+	farewells_destroy(step->farewells);
 	deaths_destroy(step->deaths);
 	/* libpmix counts its users, so an MPI library goes on undisturbed. */
 	PMIx_Finalize(NULL, 0);
@@ -161,6 +166,11 @@ int step_fd(const struct step *step)
 struct deaths *step_deaths(const struct step *step)
 {
 	return step->deaths;
+}
+
+struct farewells *step_farewells(const struct step *step)
+{
+	return step->farewells;
 }
 
 static int compare_ranks(const void *a, const void *b)

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "api/deaths.h"
+#include "api/farewells.h"
 #include "api/lookups.h"
 
 /* Room for an exchange's name. With a prefix it must fit a PMIx key. */
@@ -23,6 +24,7 @@ int step_size(const struct step *step);
 int step_node_ranks(struct step *step, const int **ranks);
 
 struct deaths *step_deaths(const struct step *step);
+struct farewells *step_farewells(const struct step *step);
 
 /* Written to whenever the launcher has said something. Watch it for edges. */
 int step_fd(const struct step *step);

@@ -278,10 +278,11 @@ void far_take_connection(unsigned int rank)
 	open_link(peer);
 }
 
+/* If the peer lives, it may have seen no fault and would wait for us. */
 static void close_link(struct peer *peer)
 {
 	link_of(peer)->backlog = NULL;
-	wireup_disconnect(launcher, peer->rank);
+	wireup_abandon(launcher, peer->rank);
 	rma_abandon(peer);
 }
 

@@ -106,12 +106,12 @@ bool launcher_is_debugged(unsigned int rank)
 	return read_card(rank, &card) && card.is_debugged;
 }
 
-static void lose(unsigned int rank)
+static void lose(unsigned int rank, const char *cause)
 {
 	/* What it sent before is still good. */
 	far_poll();
 	near_poll();
-	health_lose(rank, NULL);
+	health_lose(rank, cause);
 }
 
 static void take_event(const struct wireup_event *event)
@@ -126,10 +126,13 @@ static void take_event(const struct wireup_event *event)
 		break;
 	case WIREUP_SHUTDOWN:
 		if (!far_take_shutdown(event->rank))
-			lose(event->rank);
+			lose(event->rank, NULL);
+		break;
+	case WIREUP_ABANDONED:
+		lose(event->rank, "it cannot reach this rank");
 		break;
 	case WIREUP_DIED:
-		lose(event->rank);
+		lose(event->rank, NULL);
 		if (peer_get(event->rank)->doorstep)
 			arena_empty(peer_get(event->rank)->arena);
 		break;

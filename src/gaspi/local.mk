@@ -1,4 +1,6 @@
 lib_LTLIBRARIES += src/gaspi/libGPI2.la
+# Unless it is named, the linker takes an older libwireup from the prefix.
+gaspi_libraries = src/gaspi/libGPI2.la src/api/libwireup.la
 EXTRA_DIST += src/gaspi/libGPI2.map
 
 # What needs neither a launcher nor a fabric, for the unit tests.

@@ -50,6 +50,21 @@ is_stopped() {
 	assert_contains 'rank 0 passed'
 }
 
+@test "a living rank that another has given up stops waiting for it" {
+	WIREUP_TIMEOUT=1 FI_PROVIDER='tcp;ofi_rxm' start job \
+		srun --mpi=wireup --output=out.%t -N2 "$PROGRAMS/gaspi/rank" abandoned
+	eventually 10 is_stopped
+	touch go
+	eventually 10 grep -q 'lost rank 1' out.0
+	on_host n2 kill -CONT "$(head -1 out.1)"
+	finish job
+	assert_success
+	run cat out.0 out.1
+	assert_contains 'lost rank 0: it cannot reach this rank'
+	assert_contains 'rank 0 passed'
+	assert_contains 'rank 1 passed'
+}
+
 @test "a rank without descriptors says so, and nobody waits for it" {
 	passes 1 3 out-of-descriptors
 	assert_matches '^GASPI: rank 1 on n1: cannot accept .*raise "ulimit -n"$'

@@ -143,6 +143,12 @@ lost() {
 	with_each_provider lost
 }
 
+@test "a rank hears once from each that abandons it, and no other does" {
+	run srun --mpi=wireup -N2 -n3 "$PROGRAMS/fabric_events" abandon
+	assert_success
+	assert_matches '^rank [012] passed$' 3
+}
+
 @test "survivors hear of a death, and go on to meet and connect" {
 	# After a SIGKILL, srun may drop the last lines that go through it.
 	run srun --mpi=wireup -N2 -n3 --output out.%t "$PROGRAMS/fabric_events" kill

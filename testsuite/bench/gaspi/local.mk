@@ -4,4 +4,4 @@ EXTRA_DIST += %D%/run %D%/measure %D%/report.awk
 check_PROGRAMS += %D%/bare %D%/client
 %C%_bare_SOURCES = %D%/bare.c %D%/timing.h
 %C%_client_SOURCES = %D%/client.c %D%/timing.h
-%C%_client_LDADD = src/gaspi/libGPI2.la
+%C%_client_LDADD = $(gaspi_libraries)

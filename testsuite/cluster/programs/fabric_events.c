@@ -206,6 +206,29 @@ static void lose_rank_1(struct rank *rank)
 	outlive_rank_1(rank, false);
 }
 
+/* For three ranks, of which 0 and 1 share a node. None is connected. */
+static void abandon_rank_0(struct rank *rank)
+{
+	struct wireup_event event;
+
+	if (rank->number == 0) {
+		int from = 0;
+
+		for (int i = 0; i < 2; i++) {
+			REQUIRE(!wireup_next_event(rank->wireup, TIMEOUT,
+						   &event));
+			REQUIRE(event.type == WIREUP_ABANDONED);
+			from |= 1 << event.rank;
+		}
+		REQUIRE(from == (1 << 1 | 1 << 2));
+	} else {
+		REQUIRE(!wireup_abandon(rank->wireup, 0));
+		REQUIRE(!wireup_abandon(rank->wireup, 0));
+	}
+	rank_barrier(rank);
+	REQUIRE(wireup_next_event(rank->wireup, 100, &event) == -EAGAIN);
+}
+
 /* For strangers: says where it listens, and connects when they have been. */
 static void await_strangers(struct rank *rank)
 {
@@ -252,6 +275,7 @@ int main(int argc, char **argv)
 		{ "idle", NULL, stay_idle },
 		{ "kill", do_nothing, kill_rank_1 },
 		{ "death", do_nothing, lose_rank_1 },
+		{ "abandon", NULL, abandon_rank_0 },
 		{ "strangers", NULL, await_strangers },
 		{ "bad-ping", NULL, answer_ping_badly },
 		{ 0 },

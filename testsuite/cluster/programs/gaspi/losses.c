@@ -148,16 +148,36 @@ static void awaited(void)
 }
 
 /* Rank 1 is stopped before rank 0 first speaks to it. */
-static void unreachable(void)
+static void give_up_rank_1(void)
 {
 	if (me == 1) {
 		printf("%d\n", getpid());
 		raise(SIGSTOP);
 	}
 	await_go();
-	GIVES(GASPI_ERROR, gaspi_proc_ping(1, BLOCK));
-	require_only_corrupt(1);
+	if (me == 0) {
+		GIVES(GASPI_ERROR, gaspi_proc_ping(1, BLOCK));
+		require_only_corrupt(1);
+	}
+}
+
+static void unreachable(void)
+{
+	give_up_rank_1();
 	OK(gaspi_proc_kill(1, BLOCK));
+}
+
+/* Rank 1 sees no fault of its own, and rank 0 goes on to gaspi_proc_term. */
+static void abandoned(void)
+{
+	gaspi_notification_id_t id;
+
+	OK(gaspi_segment_alloc(0, 8, GASPI_ALLOC_DEFAULT));
+	give_up_rank_1();
+	if (me == 1) {
+		GIVES(GASPI_ERROR, gaspi_notify_waitsome(0, 0, 1, &id, BLOCK));
+		require_only_corrupt(0);
+	}
 }
 
 /* With three ranks, 1 only listens for 0 at first, and 2 waits for 1. */
@@ -181,6 +201,7 @@ const struct scenario loss_scenarios[] = {
 	{ "died", died },
 	{ "awaited", awaited },
 	{ "unreachable", unreachable },
+	{ "abandoned", abandoned },
 	{ "out-of-descriptors", out_of_descriptors },
 	{ 0 },
 };
