@@ -4,6 +4,11 @@
 
 load streams
 
+need_push() {
+	[[ $(pkg-config --modversion pmix) != 6.1.* ]] ||
+		skip "libpmix 6.1's client reports every push as PMIX_ERR_COMM_FAILURE"
+}
+
 @test "a rank pulls the output, errors and diagnostics of others, near and far, to their ends" {
 	forwarded -N2 -n4 --output "$(nowhere)" "[ \$R = 0 ] && exec $STREAMER init pull=own:*,oed 'run=touch go' ends=9 stop >said
 		echo early; $AWAIT_GO; seq 300000; echo fault \$R >&2; exit \$((R / 3))"
@@ -17,6 +22,7 @@ load streams
 }
 
 @test "a rank pushes to one rank and to all, and ends their input" {
+	need_push
 	seq 500000 >long
 	echo short >short
 	forwarded -N2 -n3 "[ \$R = 0 ] && exec $STREAMER init push=own:2,long push=own:*,short close=own:* push=own:1,short
@@ -28,6 +34,7 @@ load streams
 }
 
 @test "a pull or a push that cannot work says so at once" {
+	need_push
 	echo short >short
 	FORWARD=0 forwarded -N2 "[ \$R = 1 ] || exec $STREAMER init pull=own:0,o push=own:0,short"
 	assert_success
@@ -39,6 +46,7 @@ load streams
 }
 
 @test "a tool pulls and pushes, as a step of its own or by a server's address" {
+	need_push
 	echo short >short
 	launch -N2 'echo "$PMIX_SERVER_URI4" >uri.$R; echo early; cat'
 	local job=${step%.*}
@@ -94,6 +102,7 @@ load streams
 }
 
 @test "a parent pulls its children's output and pushes their input, and srun has that output too" {
+	need_push
 	echo short >short
 	run salloc -N3 env WIREUP_FORWARD=1 srun --mpi=wireup -N1 -n1 "$STREAMER" init \
 		'spawn=2,echo early; cat; seq 200000 >&2' 'pull=child:*,oe' 'push=child:*,short' 'close=child:*' ends=4 </dev/null

@@ -50,7 +50,7 @@ assert_small_stepds() {
 }
 
 @test "an exchange past the limit fails on every rank, with one message" {
-	# With global values, libpmix's copies would reach the cap first.
+	# A global value is committed twice, which would reach the cap first.
 	exchange 8 7000 remote put=a '?fence'
 	assert_small_stepds
 	touch go
