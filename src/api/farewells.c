@@ -13,6 +13,7 @@
 /* Any code below the base is a program's to choose. The key makes it ours. */
 #define FAREWELL (PMIX_EXTERNAL_ERR_BASE - 0x7775)
 #define HANDLE_KEY "wireup.farewell.handle"
+#define INFO_COUNT 4
 
 enum {
 	SAID = 1,
@@ -35,9 +36,8 @@ struct farewells {
 
 /* libpmix may read an event until it calls back. */
 struct message {
-	pmix_proc_t source, receiver;
-	pmix_data_array_t receivers;
-	pmix_info_t infos[4];
+	pmix_proc_t source;
+	pmix_info_t infos[INFO_COUNT];
 };
 
 /* An event handler gets no context, so it finds the handles here. */
@@ -121,34 +121,31 @@ void farewells_destroy(struct farewells *farewells)
 	free(farewells);
 }
 
-static void on_sent(pmix_status_t status, void *message)
+static void drop_message(pmix_status_t status, void *argument)
 {
+	struct message *message = argument;
+
+	for (size_t i = 0; i < INFO_COUNT; i++)
+		PMIX_INFO_DESTRUCT(&message->infos[i]);
 	free(message);
 }
 
 static void compose(struct message *message, const struct farewells *farewells,
 		    int rank)
 {
-	*message = (struct message){
-		farewells->self,
-		farewells->self,
-		{ PMIX_PROC, 1, &message->receiver },
-		{
-			{ HANDLE_KEY,
-			  .value = { PMIX_UINT32,
-				     .data.uint32 = farewells->handle } },
-			{ PMIX_EVENT_CUSTOM_RANGE,
-			  .value = { PMIX_DATA_ARRAY,
-				     .data.darray = &message->receivers } },
-			/* An MPI library's default handler would abort. */
-			{ PMIX_EVENT_NON_DEFAULT,
-			  .value = { PMIX_BOOL, .data.flag = true } },
-			/* It is not for the task's next program. */
-			{ PMIX_EVENT_DO_NOT_CACHE,
-			  .value = { PMIX_BOOL, .data.flag = true } },
-		},
-	};
-	message->receiver.rank = rank;
+	pmix_proc_t receiver = farewells->self;
+	pmix_info_t *info = message->infos;
+	uint32_t handle = farewells->handle;
+	bool yes = true;
+
+	message->source = farewells->self;
+	receiver.rank = rank;
+	PMIx_Info_load(info++, HANDLE_KEY, &handle, PMIX_UINT32);
+	PMIx_Info_load(info++, PMIX_EVENT_CUSTOM_RANGE, &receiver, PMIX_PROC);
+	/* An MPI library's default handler would abort. */
+	PMIx_Info_load(info++, PMIX_EVENT_NON_DEFAULT, &yes, PMIX_BOOL);
+	/* It is not for the task's next program. */
+	PMIx_Info_load(info, PMIX_EVENT_DO_NOT_CACHE, &yes, PMIX_BOOL);
 }
 
 int farewells_send(struct farewells *farewells, int rank)
@@ -158,16 +155,15 @@ int farewells_send(struct farewells *farewells, int rank)
 
 	if (atomic_load(&farewells->by_rank[rank]))
 		return 0;
-	message = malloc(sizeof(*message));
+	message = calloc(1, sizeof(*message));
 	if (!message)
 		return error_no_memory();
 	compose(message, farewells, rank);
-	status = PMIx_Notify_event(
-		FAREWELL, &message->source, PMIX_RANGE_CUSTOM, message->infos,
-		sizeof(message->infos) / sizeof(*message->infos), on_sent,
-		message);
+	status = PMIx_Notify_event(FAREWELL, &message->source,
+				   PMIX_RANGE_CUSTOM, message->infos,
+				   INFO_COUNT, drop_message, message);
 	if (status != PMIX_SUCCESS)
-		free(message);
+		drop_message(status, message);
 	if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
 		return call_error("tell a rank that it is given up", status);
 	atomic_fetch_or(&farewells->by_rank[rank], SAID);
