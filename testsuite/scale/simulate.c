@@ -12,7 +12,7 @@
 static double nodes = 16, ranks = 64, bytes, uneven, givers, seed = 1, linked;
 static double width, carried = -1;
 static double latency_us = 50, gbit = 10, frame_us = 5, copy_gbyte = 6;
-static double dial_us = 60, lookup_us = 1.7;
+static double dial_us = 60, lookup_us = 2.5;
 
 static const struct {
 	const char *name;
