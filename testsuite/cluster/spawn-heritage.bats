@@ -1,6 +1,7 @@
 # What children keep of their parent: CPUs, GPUs, container and allocation.
 # Any character device can stand for a GPU.
 # sandbox: --nodes 2 --cpus 2 --conf MpiDefault=wireup
+# sandbox: --conf SrunPortRange=
 # sandbox: --conf TaskPlugin=task/affinity,task/cgroup --cgroup-conf ConstrainCores=yes
 # sandbox: --conf SelectTypeParameters=CR_Core_Memory
 # sandbox: --conf GresTypes=gpu --file 'gres.conf:Name=gpu File=/dev/full' --file 'gres.conf:Name=gpu File=/dev/random'

@@ -97,7 +97,7 @@ assert_steps_finish() {
 }
 
 @test "make install puts whole new files in place, and steps survive it and a restart of slurmd" {
-	local files=("$PLUGIN" "$HELPERS"/* "$PREFIX"/lib/libwireup.so.*.*) file inode installer
+	local files=("$PLUGIN" "$HELPERS"/* "$(realpath "$PREFIX/lib/libwireup.so.1")") file inode installer
 	start_steps
 	stat -c '%i %n' "${files[@]}" >before
 	make -C "$WIREUP_BUILD" install DESTDIR=$LIVE >make.out 2>&1 3>&- &
