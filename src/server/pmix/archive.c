@@ -57,6 +57,12 @@ struct ledger *archive_ledger(struct archive *archive)
 	return volume->ledger;
 }
 
+const struct account *archive_far_account(struct archive *archive,
+					  uint32_t rank)
+{
+	return ledger_account(archive_ledger(archive), rank, AUDIENCE_FAR);
+}
+
 static bool is_here(const struct archive *archive, uint32_t rank)
 {
 	const struct job *job = archive->server->job;

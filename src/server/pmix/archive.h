@@ -24,6 +24,9 @@ struct archive *archive_create(struct server *server);
 
 /* The running program's. */
 struct ledger *archive_ledger(struct archive *archive);
+/* In it: what the rank has given to other nodes, as far as it is here. */
+const struct account *archive_far_account(struct archive *archive,
+					  uint32_t rank);
 void archive_note_commit(struct archive *archive, uint32_t task);
 /* As the next program starts. */
 void archive_close_program(struct archive *archive);

@@ -113,7 +113,7 @@ void foreign_contribute(uint32_t rank, bool collects, struct blob *data)
 	if (!collects)
 		return;
 	part = blob_create();
-	account_put_pairs(ledger_account(ledger, rank, AUDIENCE_FAR), part);
+	account_put_pairs(archive_far_account(foreign.archive, rank), part);
 	put_part(data, rank, part);
 }
 
