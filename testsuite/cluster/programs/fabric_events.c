@@ -56,6 +56,20 @@ static void use_only_epoll(struct rank *rank)
 	close(epoll);
 }
 
+/*
+ * sockets drops a hang-up that comes before its fi_accept has returned. Rank 1
+ * may accept inside the first barrier, but is done when it enters the second.
+ */
+static void outwait_accept(struct rank *rank)
+{
+	const char *name = wireup_info(rank->wireup)->fabric_attr->prov_name;
+
+	if (strcmp(name, "sockets") != 0)
+		return;
+	rank_barrier(rank);
+	rank_barrier(rank);
+}
+
 /* Rank 1 asks for the peer only after it has been and gone. */
 static void read_after_shutdown(struct rank *rank)
 {
@@ -65,8 +79,10 @@ static void read_after_shutdown(struct rank *rank)
 		REQUIRE(!fi_send(rank_connect(rank, 1).ep, &message,
 				 sizeof(message), NULL, 0, NULL));
 		rank_complete(rank, 1);
-		REQUIRE(!wireup_disconnect(rank->wireup, 1));
 	}
+	outwait_accept(rank);
+	if (rank->number == 0)
+		REQUIRE(!wireup_disconnect(rank->wireup, 1));
 	rank_barrier(rank);
 	if (rank->number == 0)
 		return;
