@@ -57,7 +57,7 @@ int wireup_exchange(struct wireup *wireup, const char *name, const void *data,
 
 static int is_killed(struct wireup *wireup, void *rank)
 {
-	return deaths_kill(step_deaths(wireup->step), *(int *)rank);
+	return step_kill(wireup->step, *(int *)rank);
 }
 
 int wireup_kill(struct wireup *wireup, int rank, int timeout)

@@ -167,9 +167,8 @@ int wireup_abandon(struct wireup *wireup, int rank)
 {
 	int rc = wireup_disconnect(wireup, rank);
 
-	if (rc || deaths_include(step_deaths(wireup->step), rank))
-		return rc;
-	return farewells_send(step_farewells(wireup->step), rank);
+	return rc ? rc
+		  : notices_send_farewell(step_notices(wireup->step), rank);
 }
 
 struct fid_ep *wireup_endpoint(const struct wireup *wireup)
@@ -184,18 +183,20 @@ int wireup_fd(const struct wireup *wireup)
 
 static int has_taken_event(struct wireup *wireup, void *result)
 {
+	struct notices *notices = step_notices(wireup->step);
 	struct wireup_event *event = result;
 	int rank;
 
 	if (peers_take_event(wireup->peers, event))
 		return 0;
-	if ((rank = deaths_take(step_deaths(wireup->step))) >= 0)
+	if ((rank = notices_take(notices, NOTICE_DEATH)) >= 0)
 		*event = (struct wireup_event){ WIREUP_DIED, rank, 0 };
-	else if ((rank = farewells_take(step_farewells(wireup->step))) >= 0)
+	else if ((rank = notices_take(notices, NOTICE_FAREWELL)) >= 0)
 		*event = (struct wireup_event){ WIREUP_ABANDONED, rank, 0 };
-	else
-		return -EAGAIN;
-	return 0;
+	if (rank >= 0)
+		return 0;
+	kills_acknowledge(step_kills(wireup->step));
+	return -EAGAIN;
 }
 
 int wireup_next_event(struct wireup *wireup, int timeout,

@@ -107,8 +107,8 @@ int handle_wait(struct wireup *wireup, condition_fn *condition, void *argument,
 void handle_signal_caller(struct wireup *wireup)
 {
 	if (peers_have_event(wireup->peers) || step_has_result(wireup->step) ||
-	    deaths_have_news(step_deaths(wireup->step)) ||
-	    farewells_have_news(step_farewells(wireup->step)))
+	    kills_have_news(step_kills(wireup->step)) ||
+	    notices_have_news(step_notices(wireup->step)))
 		watch_wake_now(wireup->own_watch);
 	else if (step_awaits_news(wireup->step))
 		watch_wake_soon(wireup->own_watch);

@@ -12,18 +12,18 @@ src_api_libwireup_la_SOURCES = \
 	src/api/clock.h \
 	src/api/collective.c \
 	src/api/connect.c \
-	src/api/deaths.c src/api/deaths.h \
 	src/api/deck.c src/api/deck.h \
 	src/api/error.c src/api/error.h \
 	src/api/events.c src/api/events.h \
 	src/api/fabric.c src/api/fabric.h \
-	src/api/farewells.c src/api/farewells.h \
 	src/api/handle.c src/api/handle.h \
 	src/api/handshake.c src/api/handshake.h \
+	src/api/kills.c src/api/kills.h \
 	src/api/lifecycle.c \
 	src/api/listener.c src/api/listener.h \
 	src/api/loader.c src/api/loader.h \
 	src/api/lookups.c src/api/lookups.h \
+	src/api/notices.c src/api/notices.h \
 	src/api/peers.c src/api/peers.h \
 	src/api/provider.c src/api/provider.h \
 	src/api/step.c src/api/step.h \

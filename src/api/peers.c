@@ -472,7 +472,8 @@ static bool want(struct peers *peers, struct peer *peer)
 	peer->wanted = true;
 	if (peer->state != LINK_IDLE)
 		return false;
-	if (deaths_include(step_deaths(peers->step), peer->rank))
+	if (notices_include(step_notices(peers->step), NOTICE_DEATH,
+			    peer->rank))
 		fail_link(peers, peer, error_set(-EHOSTDOWN, "it has died"));
 	else if (peer->addr != FI_ADDR_UNSPEC)
 		link_by_address(peers, peer);

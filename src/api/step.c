@@ -34,8 +34,8 @@ struct step {
 	 * libpmix caches values, so each handle of a process has its own keys.
 	 */
 	unsigned int number;
-	struct deaths *deaths;
-	struct farewells *farewells;
+	struct notices *notices;
+	struct kills kills;
 	int *node_ranks; /* NULL until they are asked for */
 	int node_size;
 	struct fence *running;
@@ -117,11 +117,8 @@ int step_join(struct step **result)
 	rc = step->fd < 0 ? error_from_errno("create an eventfd")
 			  : read_size(step);
 	if (!rc)
-		rc = deaths_watch(&step->self, step->size, step->fd,
-				  &step->deaths);
-	if (!rc)
-		rc = farewells_watch(&step->self, step->size, step->number,
-				     step->fd, &step->farewells);
+		rc = notices_watch(&step->self, step->size, step->number,
+				   step->fd, &step->notices);
 	if (rc)
 		step_leave(step);
 	else
@@ -135,8 +132,8 @@ void step_leave(struct step *step)
 
 	if (!step)
 		return;
-	farewells_destroy(step->farewells);
-	deaths_destroy(step->deaths);
+	notices_destroy(step->notices);
+	kills_clear(&step->kills);
 	/* libpmix counts its users, so an MPI library goes on undisturbed. */
 	PMIx_Finalize(NULL, 0);
 	fence_release(step->running);
@@ -163,14 +160,24 @@ int step_fd(const struct step *step)
 	return step->fd;
 }
 
-struct deaths *step_deaths(const struct step *step)
+struct notices *step_notices(const struct step *step)
 {
-	return step->deaths;
+	return step->notices;
 }
 
-struct farewells *step_farewells(const struct step *step)
+struct kills *step_kills(struct step *step)
 {
-	return step->farewells;
+	return &step->kills;
+}
+
+int step_kill(struct step *step, int rank)
+{
+	pmix_proc_t victim = proc_of(step, rank);
+
+	if (!kills_include(&step->kills, rank) &&
+	    notices_include(step->notices, NOTICE_DEATH, rank))
+		return 0;
+	return kills_request(&step->kills, &victim, step->fd);
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -265,14 +272,14 @@ static bool must_always_collect(const struct step *step)
 /* No list stands for all ranks. */
 static struct call *call_for_living(struct step *step)
 {
-	bool lists = deaths_count(step->deaths) > 0;
+	bool lists = notices_count(step->notices, NOTICE_DEATH) > 0;
 	struct call *call = call_create(step->fd, lists ? step->size : 0);
 
 	if (!call || !lists)
 		return call;
 	call->proc_count = 0;
 	for (int rank = 0; rank < step->size; rank++)
-		if (!deaths_include(step->deaths, rank))
+		if (!notices_include(step->notices, NOTICE_DEATH, rank))
 			call->procs[call->proc_count++] = proc_of(step, rank);
 	return call;
 }
@@ -322,7 +329,7 @@ static bool misses_a_rank(const struct fence *fence)
 /* All survivors come to the same list: any other holds a dead rank. */
 static int retry_among_living(struct step *step, struct fence *fence)
 {
-	if (deaths_count(step->deaths) > fence->dead_count)
+	if (notices_count(step->notices, NOTICE_DEATH) > fence->dead_count)
 		return call_fence(step, fence);
 	if (!fence->failed_ns)
 		fence->failed_ns = now_ns();

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "api/deaths.h"
-#include "api/farewells.h"
+#include "api/kills.h"
 #include "api/lookups.h"
+#include "api/notices.h"
 
 /* Room for an exchange's name. With a prefix it must fit a PMIx key. */
 #define STEP_NAME_SIZE 48
@@ -23,8 +23,11 @@ int step_size(const struct step *step);
 /* Returns their number. The list is ascending, and stays the step's. */
 int step_node_ranks(struct step *step, const int **ranks);
 
-struct deaths *step_deaths(const struct step *step);
-struct farewells *step_farewells(const struct step *step);
+struct notices *step_notices(const struct step *step);
+struct kills *step_kills(struct step *step);
+
+/* Starts or continues to kill a rank: -EAGAIN until the launcher answers. */
+int step_kill(struct step *step, int rank);
 
 /* Written to whenever the launcher has said something. Watch it for edges. */
 int step_fd(const struct step *step);

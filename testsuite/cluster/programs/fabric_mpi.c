@@ -13,6 +13,20 @@ static void use_mpi(const struct rank *rank)
 	REQUIRE(sum == rank->size * (rank->size - 1) / 2);
 }
 
+/* MPI's own event handlers must neither swallow a farewell nor abort on it. */
+static void abandon_next(struct rank *rank)
+{
+	int previous = (rank->number + rank->size - 1) % rank->size;
+	struct wireup_event event;
+
+	rank_barrier(rank);
+	REQUIRE(!wireup_abandon(rank->wireup, (rank->number + 1) % rank->size));
+	do
+		REQUIRE(!wireup_next_event(rank->wireup, TIMEOUT, &event));
+	while (event.type != WIREUP_ABANDONED);
+	REQUIRE(event.rank == previous);
+}
+
 static void run_inside_mpi(struct rank *rank)
 {
 	MPI_Init(NULL, NULL);
@@ -21,6 +35,7 @@ static void run_inside_mpi(struct rank *rank)
 		rank_listen(rank);
 		use_mpi(rank);
 		rank_greet_ring(rank);
+		abandon_next(rank);
 		rank_leave(rank);
 	}
 	use_mpi(rank);
@@ -35,6 +50,7 @@ static void run_around_mpi(struct rank *rank)
 	use_mpi(rank);
 	MPI_Finalize();
 	rank_greet_ring(rank);
+	abandon_next(rank);
 	rank_leave(rank);
 }
 
