@@ -8,6 +8,7 @@ setup() {
 	cluster_setup
 	[[ -e $WIREUP_CACHE/apptainer/.complete ]] || skip "Apptainer is not installed; ./dev needs micromamba for it"
 	as_user unshare --user true || skip "users cannot make user namespaces here"
+	need_tree_outside /tmp /var/tmp
 	make_root image
 	local IFS=,
 	apptainer=("$WIREUP_CACHE/apptainer/bin/apptainer" --quiet exec --bind "${IMAGE_FOLDERS[*]}")

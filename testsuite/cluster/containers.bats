@@ -103,6 +103,7 @@ hide() {
 
 @test "Open MPI 4 makes its own session folder where ours cannot be" {
 	use_openmpi_apart
+	need_tree_outside /var/tmp
 	TMPDIR=/var/tmp moves_bulk "${boxed[@]}" --remount-ro /tmp --tmpfs /var/tmp
 }
 

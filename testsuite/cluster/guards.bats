@@ -152,6 +152,7 @@ finish_step() {
 }
 
 @test "root makes no file where the user can write" {
+	need_tree_outside /tmp /var/tmp /dev/shm
 	start_half_started_step
 	run on_host n1 find /tmp /var/tmp /dev/shm -mindepth 1 -printf '%u %m\n'
 	assert_matches '^alice 700$'

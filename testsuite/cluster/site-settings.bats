@@ -7,7 +7,7 @@ load site
 # The folder in which a step's scratch folder is made.
 scratch_parent() {
 	# shellcheck disable=SC2016 # expanded in the task
-	run srun -w n2 sh -c '"$0" pmix init finalize && find /tmp /var/tmp -name "wireup.*" -printf "%h\n"' "$ACTOR"
+	run srun -w n2 sh -c '"$0" pmix init finalize && find /tmp /var/tmp -type d -name "wireup.*" -printf "%h\n"' "$ACTOR"
 }
 
 @test "with no mpi.conf, MpiDefault, TmpFS and SrunPortRange apply" {

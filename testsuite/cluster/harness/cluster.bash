@@ -54,6 +54,16 @@ on_host() {
 	timeout --verbose --kill-after 3 "${LIMIT:-$((30 * ${SLOWDOWN:-1}))}" wireup-sandbox exec "$@" 3>&-
 }
 
+# need_tree_outside FOLDER...: for a test that hides these, or lists their files.
+need_tree_outside() {
+	local folder path
+	for folder; do
+		for path in "$TOP" "$WIREUP_BUILD" "$WIREUP_CACHE"; do
+			[[ $path != "$folder"/* ]] || skip "it needs $folder to itself, and $path is there"
+		done
+	done
+}
+
 slurmd_log() {
 	cat "$WIREUP_SANDBOX/hosts/$1/slurmd.log"
 }
