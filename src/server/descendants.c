@@ -35,6 +35,15 @@ char *process_record(uint32_t pid, const char *file, const char *part, char end)
 	return record;
 }
 
+bool process_is_zombie(uint32_t pid)
+{
+	char *state = process_record(pid, "status", "State:\tZ", '\n');
+	bool is_zombie = state;
+
+	free(state);
+	return is_zombie;
+}
+
 /* Each thread lists the children that it has started. */
 static void add_children(struct descendants *found, uint32_t parent)
 {

@@ -2,6 +2,7 @@
 #ifndef WIREUP_DESCENDANTS_H
 #define WIREUP_DESCENDANTS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -22,5 +23,7 @@ struct descendants descendants_of(uint32_t pid);
  */
 char *process_record(uint32_t pid, const char *file, const char *part,
 		     char end);
+
+bool process_is_zombie(uint32_t pid);
 
 #endif

@@ -19,6 +19,7 @@
 #include "common/link.h"
 #include "common/offer.h"
 #include "server/confine.h"
+#include "server/descendants.h"
 #include "server/errands.h"
 #include "server/gather.h"
 #include "server/pmi/channels.h"
@@ -79,6 +80,7 @@ static void serve(const struct job *job, struct loop *loop)
 	gathers_open(process.server);
 	spawner_open(process.server, heritage_examine);
 	process.server->topology_file = topology_file;
+	process.server->is_zombie = process_is_zombie;
 	process.server->errands = errands_open(process.server);
 	survival_open(process.server);
 	channels = channels_create(process.server, SERVER_FD_FIRST_CHANNEL);

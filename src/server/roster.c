@@ -8,7 +8,12 @@ enum {
 	 * A program's loss and its task's exit are seen apart. This is how long
 	 * one waits for the other, which a wrapper script may put off for good.
 	 */
-	DEATH_GRACE_MS = 300
+	DEATH_GRACE_MS = 300,
+	/*
+	 * So many more for a slow slurmstepd. A task whose first thread alone
+	 * has ended looks the same, for good.
+	 */
+	EXTRA_GRACES_MAX = 10,
 };
 
 struct attendance {
@@ -25,6 +30,7 @@ struct entry {
 	/* A program was lost without finalize, and that is not yet reported. */
 	bool lost;
 	struct timer grace;
+	uint32_t extra_graces;
 	/* Its place among this node's deaths, while the timer runs. */
 	uint32_t turn;
 	/* The step goes on after its death; that was asked for; it has come. */
@@ -134,7 +140,15 @@ static void pronounce_in_turn(struct roster *roster)
 static void on_grace_over(void *owner)
 {
 	struct entry *entry = owner;
+	const struct roster_setup *setup = &entry->roster->setup;
 
+	if (!entry->exited && entry->extra_graces < EXTRA_GRACES_MAX &&
+	    setup->awaits_reaping(setup->owner,
+				  entry - entry->roster->entries)) {
+		entry->extra_graces++;
+		loop_after(setup->loop, &entry->grace, DEATH_GRACE_MS);
+		return;
+	}
 	pronounce_dead(entry);
 	pronounce_in_turn(entry->roster);
 }

@@ -23,6 +23,8 @@ struct roster_setup {
 	void (*joined)(void *owner, uint32_t rank);
 	/* A rank has ended in some way, so a wait may now be in vain. */
 	void (*changed)(void *owner);
+	/* The task has ended, and slurmstepd has yet to notice. */
+	bool (*awaits_reaping)(void *owner, uint32_t task);
 };
 
 struct roster *roster_create(const struct roster_setup *setup);

@@ -271,6 +271,13 @@ void server_fence_ended(struct server *server, const struct outcome *outcome,
 			span_encode(SPAN_FENCE, outcome->id, entered_us));
 }
 
+static bool awaits_reaping(void *owner, uint32_t task)
+{
+	const struct server *server = owner;
+
+	return server->is_zombie && server->is_zombie(server->job->pids[task]);
+}
+
 static void on_joined(void *owner, uint32_t rank)
 {
 	struct server *server = owner;
@@ -441,6 +448,7 @@ struct server *server_create(const struct job *job, struct loop *loop,
 		.report = on_report,
 		.joined = on_joined,
 		.changed = on_roster_changed,
+		.awaits_reaping = awaits_reaping,
 	});
 	server->private = private;
 	for (int i = 0; i < PROTOCOL_COUNT; i++)

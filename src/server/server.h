@@ -57,6 +57,8 @@ struct server {
 	struct switchboard *switchboard;
 	/* Names a file of the node's topology, or is or returns NULL. */
 	const char *(*topology_file)(const struct job *job);
+	/* May be NULL. */
+	bool (*is_zombie)(uint32_t pid);
 	struct errands *errands;
 	struct server_private *private;
 };

@@ -75,6 +75,21 @@ assert_verdict() {
 	done
 }
 
+@test "a slow slurmstepd does not make a crash look like a script that still runs" {
+	local stepd
+	play_aside step -N2 -n2 -- pmix init fence 1:touch=ready 1:await=go 1:touch=dying 1:kill=11 fence
+	eventually 10 test -e ready
+	stepd=$(stepd_pid n2)
+	kill -STOP "$stepd"
+	touch go
+	eventually 5 test -e dying
+	sleep 0.8
+	kill -CONT "$stepd"
+	finish step
+	assert_status 139
+	assert_message 'rank 1 on n2 was killed by signal 11 '
+}
+
 @test "the first death is named, though the ranks that it takes along exit sooner" {
 	run srun --mpi=wireup -N1 -n3 sh -c "$ACTOR pmix init fence 0:sleep=200 0:exit=23 fence
 		code=\$?; [ \$code != 23 ] || sleep 0.1; exit \$code"

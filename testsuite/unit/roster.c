@@ -11,6 +11,8 @@ static struct sample_job sample;
 static struct roster *roster;
 static struct report reports[4];
 static uint32_t report_count, suspicions, changes, joins;
+static bool is_zombie;
+static uint32_t zombie_checks;
 
 static bool on_report(void *owner, const struct report *report)
 {
@@ -32,6 +34,12 @@ static void on_changed(void *owner)
 	changes++;
 }
 
+static bool awaits_reaping(void *owner, uint32_t task)
+{
+	zombie_checks++;
+	return is_zombie;
+}
+
 /* Each test is a process, whose end frees these. */
 static void open_roster(void)
 {
@@ -42,6 +50,7 @@ static void open_roster(void)
 		.report = on_report,
 		.joined = on_joined,
 		.changed = on_changed,
+		.awaits_reaping = awaits_reaping,
 	});
 }
 
@@ -128,6 +137,31 @@ TEST(half_of_a_deaths_news_is_enough_after_a_while)
 	expect_fatal(&reports[1], 5, "before it finalized");
 	expect_fatal(why_absent(0, 1), 1, "rank 2 on n1 has failed");
 	expect_fatal(why_absent(1, 1), 1, "rank 3 on n1 has failed");
+}
+
+static void lose_unreaped_task(void)
+{
+	open_roster();
+	is_zombie = true;
+	roster_init(roster, 0, PROTOCOL_PMI);
+	roster_lose(roster, 0, PROTOCOL_PMI);
+}
+
+TEST(an_unreaped_tasks_exit_is_waited_for)
+{
+	lose_unreaped_task();
+	RUN_UNTIL(zombie_checks == 2);
+	EXPECT(!report_count);
+	exit_task(0, 5);
+	EXPECT(report_count == 1);
+	expect_fatal(&reports[0], 5, "before it finalized");
+}
+
+TEST(a_task_that_is_never_reaped_is_given_up)
+{
+	lose_unreaped_task();
+	RUN_UNTIL(report_count == 1);
+	expect_fatal(&reports[0], 1, "in a script that still runs");
 }
 
 TEST(a_lost_program_is_suspected_at_once)
