@@ -38,9 +38,9 @@ world_speaks() {
 	predicts "$1" "$2" "$MPI_PROGRAMS/world"
 }
 
-# compile NAME BODY GCC_OPTION...
+# compile NAME BODY GCC_OPTION...: with no sanitizer, under which a static MPICH crashes.
 compile() {
-	printf '%s\n' "$2" | gcc -w -o "$1" -xc - -xnone "${@:3}"
+	printf '%s\n' "$2" | command gcc -w -o "$1" -xc - -xnone "${@:3}"
 }
 
 PMI2_CLIENT='#include <slurm/pmi2.h>

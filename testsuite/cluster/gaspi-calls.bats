@@ -38,6 +38,7 @@ assert_idle() {
 }
 
 @test "all calls work on sockets" {
+	[[ ${WIREUP_SANITIZE-} != thread ]] || skip "TSan cannot see that other ranks order its thread's writes to a segment"
 	# Otherwise its own threads spin.
 	FI_SOCKETS_PE_WAITTIME=0 passes_on sockets
 }

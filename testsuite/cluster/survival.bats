@@ -34,11 +34,39 @@ assert_each() {
 	done
 }
 
-@test "the survivors' last lines arrive" {
-	unset WIREUP_ON_FAILURE
-	play -N3 -n3 -- pmix init listen fence say=first 2:sleep=20000 0:slay=2 event finalize say=last
+# sends_at_once NODE: none of its slurmstepd's connections holds back a short write.
+sends_at_once() {
+	# shellcheck disable=SC2016 # Perl's variables
+	perl -MSocket=:all -e '
+		my ($pid, $pidfd_open, $pidfd_getfd, $count) = (0 + shift, 434, 438);
+		my $process = syscall($pidfd_open, $pid, 0);
+		for (map /(\d+)$/, glob "/proc/$pid/fd/*") {
+			open(my $copy, "<&=", syscall($pidfd_getfd, $process, 0 + $_, 0)) or next;
+			my $option = getsockopt($copy, IPPROTO_TCP, TCP_NODELAY);
+			next unless defined $option && getpeername($copy);
+			unpack("i", $option) or exit 1;
+			$count++;
+		}
+		exit !$count' "$(stepd_pid "$1")"
+}
+
+# Whether srun then reads them before the last exit is a race within Slurm.
+@test "slurmstepd does not hold back the survivors' last lines" {
+	play_aside step -N2 -n2 -- pmix init fence 0:touch=ready await=go finalize
+	eventually 10 test -e ready
+	eventually 5 sends_at_once n1
+	touch go
+	finish step
 	assert_success
-	assert_each 0 1 -- last
+
+	unset WIREUP_ON_FAILURE
+	play_aside step -N2 -n3 -m cyclic -- pmix init listen fence 2:sleep=20000 0:slay=2 event \
+		0:touch=heard await=leave finalize
+	eventually 10 test -e heard
+	eventually 5 sends_at_once n1
+	touch leave
+	finish step
+	assert_success
 }
 
 @test "a fence under way fails, whoever has yet to enter it" {

@@ -46,9 +46,18 @@ note_inventory() {
 	take_inventory >"$BATS_TEST_TMPDIR/inventory"
 }
 
+# With an extern step, 24.11 now and then leaves this, also under --mpi=none.
+left_by_slurm() {
+	if grep -qsix 'PrologFlags=Contain' "${SLURM_CONF-}"; then
+		echo '^cgroup .*/freezer/.*/job_[0-9]+$'
+	else
+		echo '^$'
+	fi
+}
+
 nothing_is_left() {
 	leftovers=$(take_inventory | grep -vxFf "$BATS_TEST_TMPDIR/inventory" |
-		grep -vE -- "${IGNORE_LEFTOVERS:-^$}") || true
+		grep -vE -e "${IGNORE_LEFTOVERS:-^$}" -e "$(left_by_slurm)") || true
 	[[ ! $leftovers ]]
 }
 

@@ -61,12 +61,12 @@ static void lose(bool by_call)
 	*pid = getpid();
 	barrier();
 	OK(gaspi_write(0, 0, right, 0, MIB, MIB, 0, BLOCK));
-	OK(gaspi_read(0, MIB / 2, victim, 0, 0, MIB / 2, 0, BLOCK));
+	OK(gaspi_read(0, 2 * MIB, victim, 0, 0, MIB / 2, 0, BLOCK));
 	OK(gaspi_wait(0, BLOCK));
 	barrier();
 	if (me == victim)
 		raise(SIGSTOP);
-	pid += MIB / 2 / sizeof(*pid);
+	pid += 2 * MIB / sizeof(*pid);
 	while (me == 0 && !is_stopped(*pid))
 		usleep(1000);
 	OK(gaspi_group_commit(others, BLOCK));
