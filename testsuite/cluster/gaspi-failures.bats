@@ -3,12 +3,11 @@
 load harness/cluster
 load gaspi
 
-# survive NODES SCENARIO: srun may drop what is printed just after a task was killed.
+# survive NODES SCENARIO
 survive() {
-	run srun --mpi=wireup --overcommit --output=out.%t -N "$1" -n 4 "$PROGRAMS/gaspi/rank" "$2"
+	via_files run srun --mpi=wireup --overcommit -N "$1" -n 4 "$PROGRAMS/gaspi/rank" "$2"
 	assert_success
 	assert_contains 'the step goes on'
-	run cat out.?
 	assert_matches '^rank [023] passed$' 3
 	refute_contains ' gave '
 }

@@ -45,7 +45,7 @@ ids() {
 	play -N2 -n3 -- pmix 2:exit=5 init group=a
 	assert_status 5
 	assert_message 'rank 2 on n2 exited with code 5 before it initialized'
-	WIREUP_ON_FAILURE=notify play -N2 -n4 -m cyclic -- pmix init fence 3:sleep=100 3:kill=9 '?group=a' group=b@0-2 finalize
+	WIREUP_ON_FAILURE=notify via_files play -N2 -n4 -m cyclic -- pmix init fence 3:sleep=100 3:kill=9 '?group=a' group=b@0-2 finalize
 	assert_success
 	assert_matches '^[0-2]: group: UNREACHABLE$' 3
 	assert_matches 'b has id' 3
@@ -60,7 +60,7 @@ ids() {
 			0:sleep=20000 event touch=heard event finalize
 		wait
 	END
-	run salloc --quiet -N2 sh -e script
+	via_files run salloc --quiet -N2 sh -e script
 	assert_success
 	assert_matches 'both has id' 4
 	assert_equal "$(ids both | wc -l)" 1

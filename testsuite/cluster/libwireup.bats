@@ -150,9 +150,7 @@ lost() {
 }
 
 @test "survivors hear of a death, and go on to meet and connect" {
-	# After a SIGKILL, srun may drop the last lines that go through it.
-	run srun --mpi=wireup -N2 -n3 --output out.%t "$PROGRAMS/fabric_events" kill
-	run cat out.*
+	via_files run srun --mpi=wireup -N2 -n3 "$PROGRAMS/fabric_events" kill
 	assert_matches '^rank [02] passed$' 2
 	WIREUP_ON_FAILURE=notify run srun --mpi=wireup -N3 "$PROGRAMS/fabric_events" death
 	assert_matches '^rank [02] passed$' 2

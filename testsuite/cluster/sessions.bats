@@ -28,7 +28,7 @@ makes() {
 outlives() {
 	use_mpi "$1"
 	IGNORE_LEFTOVERS=/dev/shm/
-	WIREUP_ON_FAILURE=notify on_four outlive
+	WIREUP_ON_FAILURE=notify via_files on_four outlive
 	assert_success
 	assert_matches '^rank=(0 sum=0|1 sum=1|2 sum=3)$' 3
 	assert_message 'rank 3 on n2 was killed by signal 9 .*; the step goes on$'
@@ -68,7 +68,7 @@ outlives() {
 @test "Open MPI 5 in ULFM mode shrinks twice and finishes, without a node's last rank" {
 	use_mpi openmpi5
 	IGNORE_LEFTOVERS=/dev/shm/
-	OMPI_MCA_mpi_ft_enable=true run srun --mpi=wireup -N2 -n4 "$MPI_PROGRAMS/shrink" 3 1
+	OMPI_MCA_mpi_ft_enable=true via_files run srun --mpi=wireup -N2 -n4 "$MPI_PROGRAMS/shrink" 3 1
 	assert_success
 	assert_matches '^rank=[02] size=2 sum=2$' 2
 }

@@ -21,9 +21,9 @@ assert_each() {
 }
 
 @test "survivors hear of a death within 1 s, also of a node's last rank" {
-	play_aside step -N3 -n4 -- pmix init listen put=a fence 3:touch=dying 3:kill=9 event 0:touch=heard0 2:touch=heard2 \
+	SLURM_STDOUTMODE=$TASK_FILES play_aside step -N3 -n4 -- pmix init listen put=a fence 3:touch=dying 3:kill=9 event 0:touch=heard0 2:touch=heard2 \
 		'?fence' '?barrier=0-3' get=a put=b fence=0-2 get=b@0-2 quiet=100 finalize
-	finish step
+	via_files finish step
 	assert_success
 	assert_each 0 1 2 -- 'killed 3 code 137'
 	assert_each 0 1 2 -- 'fence: UNREACHABLE'
@@ -86,7 +86,7 @@ sends_at_once() {
 }
 
 @test "PMI-1 and PMI-2 barriers fail, and one of survivors works" {
-	play -N2 -n4 -m cyclic -- pmi1 init fence 3:kill=9 '?fence' put=a fence=0-2 get=a@0-2 finalize
+	via_files play -N2 -n4 -m cyclic -- pmi1 init fence 3:kill=9 '?fence' put=a fence=0-2 get=a@0-2 finalize
 	assert_success
 	assert_each 0 1 2 -- 'fence: .*rc=-1 .*'
 	play -N2 -n3 -- pmi2 init fence 1:exit=4 '?fence' finalize
@@ -125,7 +125,7 @@ sends_at_once() {
 
 @test "job control kills a rank on another node, and the step goes on by default" {
 	unset WIREUP_ON_FAILURE
-	play -N2 -n4 -- pmix init listen fence 3:sleep=20000 0:slay=3 event 1:slay=3 '?fence' fence=0-2 finalize
+	via_files play -N2 -n4 -- pmix init listen fence 3:sleep=20000 0:slay=3 event 1:slay=3 '?fence' fence=0-2 finalize
 	assert_success
 	assert_each 0 1 2 -- 'killed 3 code 137'
 	assert_each 0 1 2 -- 'fence: UNREACHABLE'
@@ -153,10 +153,10 @@ sends_at_once() {
 }
 
 @test "a node's dead server costs only that node's ranks" {
-	play_aside step -N3 -n4 -m cyclic -- pmix init listen fence 1:touch=ready 1:sleep=20000 event fence=0,2,3 finalize
+	SLURM_STDOUTMODE=$TASK_FILES play_aside step -N3 -n4 -m cyclic -- pmix init listen fence 1:touch=ready 1:sleep=20000 event fence=0,2,3 finalize
 	eventually 10 test -e ready
 	kill -KILL "$(server_pid n2)"
-	finish step
+	via_files finish step
 	assert_success
 	assert_each 0 2 3 -- 'ended 1 code 0'
 	assert_message 'wireup-server on n2 has died.*; the step goes on$'

@@ -11,6 +11,7 @@ source "${BASH_SOURCE[0]%/*}/sanitizer.bash"
 TOP=$(realpath "${BASH_SOURCE[0]%/*}/../../..")
 PREFIX=$WIREUP_BUILD/prefix
 PROGRAMS=$WIREUP_BUILD/testsuite/cluster/programs
+TASK_FILES=task.%s.%t
 
 # Sets $user_command to the words that run a command as $AS_USER within $LIMIT s.
 prepare_user_command() {
@@ -89,6 +90,16 @@ finish() {
 	unset "started[$1]"
 	output=$(<"$1.out")
 	mapfile -t lines <"$1.out"
+}
+
+# via_files COMMAND...: for "run srun" or "finish", where a task is killed and
+# srun may then drop the others' last lines. The tasks write files, which are
+# added to $output. What "start" starts needs SLURM_STDOUTMODE=$TASK_FILES.
+via_files() {
+	SLURM_STDOUTMODE=$TASK_FILES "$@"
+	output+=$'\n'$(cat task.*)
+	mapfile -t lines <<<"$output"
+	rm task.*
 }
 
 # use_mpi NAME: sets $MPI_PROGRAMS and $MPIEXEC, and gives the user's commands
