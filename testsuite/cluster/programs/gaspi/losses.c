@@ -64,12 +64,16 @@ static void lose(bool by_call)
 	OK(gaspi_read(0, 2 * MIB, victim, 0, 0, MIB / 2, 0, BLOCK));
 	OK(gaspi_wait(0, BLOCK));
 	barrier();
-	if (me == victim)
-		raise(SIGSTOP);
+	while (me == victim)
+		pause();
 	pid += 2 * MIB / sizeof(*pid);
+	/* Until the others are here, its provider may hold a barrier's message.
+	 */
+	OK(gaspi_group_commit(others, BLOCK));
+	REQUIRE(me != 0 || !kill(*pid, SIGSTOP));
 	while (me == 0 && !is_stopped(*pid))
 		usleep(1000);
-	OK(gaspi_group_commit(others, BLOCK));
+	OK(gaspi_barrier(others, BLOCK));
 	GIVES(GASPI_TIMEOUT, gaspi_proc_ping(victim, 20));
 	OK(gaspi_write_notify(0, 0, victim, 0, MIB, 15 * MIB, 0, 1, 0, BLOCK));
 	OK(gaspi_read(0, 8, victim, 0, 0, 8, 1, BLOCK));
