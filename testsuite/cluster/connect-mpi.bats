@@ -40,7 +40,7 @@ joins_steps() {
 @test "MVAPICH 4 connects two halves of a step" { joins_halves mvapich4; }
 @test "Intel MPI connects two halves of a step" { joins_halves impi; }
 
-@test "Open MPI 4 connects two steps" { joins_steps openmpi4; }
+@test "Open MPI 4 connects two steps" { use_openmpi_apart && joins_steps openmpi4; }
 @test "Open MPI 5 connects two steps" { joins_steps openmpi5; }
 @test "MPICH 5 connects two steps" { joins_steps mpich5; }
 @test "MVAPICH 4 connects two steps" { joins_steps mvapich4; }

@@ -95,9 +95,9 @@ job_id() {
 	squeue --noheader --format %A
 }
 
-# For ranks of one host that are told they are on different nodes.
+# For ranks of one host that are told they are on different nodes, or are in different steps.
 use_openmpi_apart() {
 	use_mpi openmpi4
 	! pkg-config --atleast-version 6 ompi-c ||
-		skip "Open MPI 6 makes no TCP connection to another node of its own host"
+		skip "Open MPI 6 makes no TCP connection within a host"
 }

@@ -196,7 +196,8 @@ runs_and_aborts() {
 }
 
 @test "an MPICH that is built for PMIx alone runs, and aborts by name" {
-	export FI_PROVIDER=tcp
+	# It is built for any GPU whose library is installed, and would insist on one.
+	export FI_PROVIDER=tcp MPIR_CVAR_ENABLE_GPU=0
 	runs_and_aborts "$(built_prefix mpich-pmix)"
 	# It has no other way.
 	run srun --mpi=wireup -N2 -n2 bash -c 'exec {PMI_FD}>&- && exec ./world'
