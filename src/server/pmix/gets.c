@@ -54,6 +54,11 @@ static const char *key_of(const struct get *get)
 	return get->call->content.name;
 }
 
+static const struct account *far_account(uint32_t rank)
+{
+	return archive_far_account(gets.host->archive, rank);
+}
+
 /* A neighbour's value for other nodes is given only if it is asked for so. */
 static const struct account *account_for(const struct get *get)
 {
@@ -62,7 +67,7 @@ static const struct account *account_for(const struct get *get)
 
 	if (scope == PMIX_REMOTE ||
 	    (scope == PMIX_GLOBAL && !account_has(usual, key_of(get))))
-		return archive_far_account(gets.host->archive, get->rank);
+		return far_account(get->rank);
 	return usual;
 }
 
@@ -148,9 +153,7 @@ static void fetch(struct get *get)
 	blob_put_u32(message, get->fetch);
 	blob_put_u32(message, gets.host->program);
 	blob_put_u32(message, get->rank);
-	blob_put_u32(
-		message,
-		archive_far_account(gets.host->archive, get->rank)->commit);
+	blob_put_u32(message, far_account(get->rank)->commit);
 	blob_put_u32(message, get->call->request.timeout_s);
 	blob_put_string(message, key_of(get));
 	server_send(gets.server, node_of(get->rank), message);
@@ -165,9 +168,7 @@ static void review(struct get *get)
 		finish(get, PMIX_SUCCESS);
 	else if (get->call->request.immediate ||
 		 (is_near(get->rank) &&
-		  account_has(
-			  archive_far_account(gets.host->archive, get->rank),
-			  key_of(get))))
+		  account_has(far_account(get->rank), key_of(get))))
 		finish(get, PMIX_ERR_NOT_FOUND);
 	else if (is_near(get->rank))
 		await_neighbour(get);
@@ -200,8 +201,7 @@ static uint32_t choose_peek(const struct get *get)
 	if (is_near(get->rank))
 		return 0;
 	if (request->refreshes ||
-	    (request->immediate && !account_is_sound(archive_far_account(
-					   gets.host->archive, get->rank))))
+	    (request->immediate && !account_is_sound(far_account(get->rank))))
 		return peeks_refresh(gets.peeks, get->rank);
 	return can_succeed(get) ? 0 : peeks_latest(gets.peeks, get->rank);
 }
@@ -277,8 +277,7 @@ static bool take_fetched(uint32_t node, struct blob *message,
 		if (can_succeed(get))
 			finish(get, PMIX_SUCCESS);
 		/* A fence has overtaken the answer, with news of a change. */
-		else if (has_statement && !account_is_sound(archive_far_account(
-						  gets.host->archive, rank)))
+		else if (has_statement && !account_is_sound(far_account(rank)))
 			fetch(get);
 		else
 			give_up(get);

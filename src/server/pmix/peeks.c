@@ -37,6 +37,11 @@ void peeks_destroy(struct peeks *peeks)
 	free(peeks);
 }
 
+static const struct account *copy_of(const struct peeks *peeks, uint32_t rank)
+{
+	return archive_far_account(peeks->host->archive, rank);
+}
+
 static int by_node(const void *a, const void *b, void *node_of)
 {
 	uint32_t first = ((const uint32_t *)node_of)[*(const uint32_t *)a];
@@ -62,10 +67,7 @@ static void ask(struct peeks *peeks, uint32_t *rank, size_t count,
 		blob_put_string(message, key);
 		for (; rank < end && node_of[*rank] == node; rank++) {
 			blob_put_u32(message, *rank);
-			blob_put_u32(
-				message,
-				archive_far_account(peeks->host->archive, *rank)
-					->commit);
+			blob_put_u32(message, copy_of(peeks, *rank)->commit);
 			peeks->ranks[*rank].sent++;
 		}
 		server_send(server, node, message);
@@ -91,8 +93,7 @@ void peeks_ahead(struct peeks *peeks, uint32_t rank, uint32_t count,
 	while (count--) {
 		rank = (rank + 1) % job->layout.rank_count;
 		if (job->layout.node_of[rank] == job->node ||
-		    account_has(archive_far_account(peeks->host->archive, rank),
-				key) ||
+		    account_has(copy_of(peeks, rank), key) ||
 		    peeks->ranks[rank].round == peeks->round)
 			continue;
 		peeks->ranks[rank].round = peeks->round;

@@ -67,8 +67,7 @@ static void lose(bool by_call)
 	while (me == victim)
 		pause();
 	pid += 2 * MIB / sizeof(*pid);
-	/* Until the others are here, its provider may hold a barrier's message.
-	 */
+	/* Until all are here, its provider may hold a barrier's message. */
 	OK(gaspi_group_commit(others, BLOCK));
 	REQUIRE(me != 0 || !kill(*pid, SIGSTOP));
 	while (me == 0 && !is_stopped(*pid))
